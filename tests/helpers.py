@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 
 import predcheck as pc
+from predcheck.checks.cohort.options import ALLOWANCES
 
 EDGES = [0, 1.5, 5, 10, 30]
+# For tests of the observed side, whose predictions are only placeholders.
+ANY_PREDICTIONS = {"allow": ALLOWANCES}
 
 
 def refused(pattern):

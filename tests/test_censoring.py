@@ -114,3 +114,77 @@ def test_variability_correction_equals_its_formula(trial):
     np.testing.assert_allclose(
         result.records["corrected"], m + (observed["DV"] * factor - m) * np.median(sd) / sd
     )
+
+
+def test_any_positive_blq_code_is_below_the_limit(trial):
+    observed = coded(trial.observed, "BLQ")
+    kinds = observed.assign(BLQ=observed["BLQ"] * (1 + observed["ID"] % 3))
+    assert_same(pc.vpc(kinds, trial.simulated).censoring, pc.vpc(observed, trial.simulated).censoring)
+    for column in ({"BLQ": -99}, {"BLQ": 0.5}, {"CENS": 2}):
+        with refused("is not 0, 1"):
+            pc.vpc(trial.observed.assign(**column))
+
+
+def test_two_flag_columns_must_agree(trial):
+    observed = coded(trial.observed, "CENS")
+    expected = pc.vpc(observed).censoring
+    assert_same(pc.vpc(observed.assign(BLQ=2 * observed["CENS"])).censoring, expected)
+    with refused("both CENS and BLQ.*censored"):
+        pc.vpc(observed.assign(BLQ=0))
+    assert_same(pc.vpc(observed.assign(BLQ=0), censored="CENS").censoring, expected)
+
+
+@pytest.mark.parametrize(
+    "check", [pc.vpc, pc.npde, pc.npc, lambda o, s, **limits: pc.goodness_of_fit(o, **limits)]
+)
+def test_limits_that_leave_nothing(trial, check):
+    observed = trial.observed.assign(LOW=5.0, HIGH=1.0)
+    for limits in ({"lloq": 5, "uloq": 1}, {"lloq": "LOW", "uloq": "HIGH"}):
+        with refused("lloq must be below uloq"):
+            check(observed, trial.simulated, **limits)
+    with refused("Every record is censored"):
+        check(*trial, lloq=1000)
+
+
+@pytest.mark.parametrize("design", ["observed", "other"])
+def test_a_limit_for_each_analyte(trial, design):
+    observed, simulated = (
+        table.assign(DVID=1 + table["ID"] % 3, DRUG=table["ID"].mod(3).map(dict(enumerate("abc"))))
+        for table in trial
+    )
+    by_record = observed.assign(LIMIT=observed["DVID"].map({1: 0.5, 2: 1}))
+    expected = pc.vpc(by_record, simulated, lloq="LIMIT", design=design).censoring
+    assert expected.groupby("DVID")["limit"].max().tolist()[:2] == [0.5, 1]
+    for limits in ({1: 0.5, 2: 1}, "1=0.5,2=1"):
+        assert_same(pc.vpc(observed, simulated, lloq=limits, design=design).censoring, expected)
+    named = pc.vpc(
+        observed, simulated, lloq={"a": 0.5, "b": 1}, by="DRUG", pool_endpoints=True, design=design
+    )
+    assert_same(named.censoring.drop(columns="DRUG"), expected.drop(columns="DVID"))
+    assert set(pc.vpc(observed, lloq={1: 0.5, 2: 1}, filter="DVID == 2").censoring["limit"]) == {1}
+    with refused("entry for '4'"):
+        pc.vpc(observed, lloq={1: 0.5, 4: 2})
+
+
+def test_the_scale_of_a_limit_with_back_transform(trial):
+    logged = [table.assign(DV=np.log(table["DV"])) for table in trial]
+    expected = pc.vpc(*trial, lloq=LIMIT)
+    for limit in ({"lloq": np.log(LIMIT)}, {"lloq": LIMIT, "limit_scale": "original"}):
+        result = pc.vpc(*logged, back_transform="exp", **limit)
+        assert_same(result.summary[VALUES], expected.summary[VALUES])
+        assert_same(result.censoring[["limit", *VALUES]], expected.censoring[["limit", *VALUES]])
+        assert "scale" in result.notes[0]
+    for limit in ({"lloq": 1.5}, {"lloq": 0.01}, {"uloq": 8}):
+        with refused("State limit_scale"):
+            pc.vpc(*logged, back_transform="exp", **limit)
+    with refused("Every record is censored.*limit_scale='original'"):
+        pc.vpc(*logged, back_transform="exp", lloq=60)
+
+
+def test_additive_variability_correction_equals_its_formula(trial):
+    observed, matrix = trial.observed, matrix_of(trial)
+    sd, m = matrix.std(axis=0, ddof=1), observed["PRED"].median()
+    result = pc.vpc(*trial, pred="PRED", correction="additive_variability", bins=1)
+    np.testing.assert_allclose(
+        result.records["corrected"], m + (observed["DV"] - observed["PRED"]) * np.median(sd) / sd
+    )

@@ -5,7 +5,7 @@ import sys
 import jsonschema
 import pandas as pd
 import pytest
-from helpers import assert_same
+from helpers import assert_same, refused
 from ruamel.yaml import YAML
 
 import predcheck as pc
@@ -157,7 +157,9 @@ def test_bad_specs(command, trial_files, tmp_path, text, message):
 
 def test_a_spec_applies_defaults_and_reads_each_input_once(trial, trial_files, tmp_path, monkeypatch):
     reads, pieces = [], TextReader.pieces
-    monkeypatch.setattr(TextReader, "pieces", lambda self, wanted: reads.append(self) or pieces(self, wanted))
+    monkeypatch.setattr(
+        TextReader, "pieces", lambda self, *wanted: reads.append(self) or pieces(self, *wanted)
+    )
     text = HEAD + (
         "defaults: {pred: PRED, bins: 3}\nchecks: [{check: vpc}, {check: vpc, bins: 2, filter: {SEX: Male}},"
         " {check: npde}]"
@@ -183,3 +185,56 @@ def test_generated_files_are_current(request):
         jsonschema.validate(YAML(typ="safe").load(root / "reports" / name), schema)
     with pytest.raises(jsonschema.ValidationError, match="'bin' was unexpected"):
         jsonschema.validate({"title": "T", "data": {}, "checks": [{"check": "vpc", "bin": 3}]}, schema)
+
+
+def test_an_impossible_date_in_a_spec_is_bad_input(command, tmp_path):
+    (tmp_path / "spec.yml").write_text(HEAD + "date: 2027-02-30\nchecks: [{check: vpc}]", encoding="utf-8")
+    status, said = command("report", "spec.yml")
+    assert (status, "date" in said, "Traceback" in said) == (2, True, False)
+
+
+def test_a_default_goes_to_the_checks_that_have_a_use_for_it(trial_files, tmp_path):
+    def run(checks):
+        text = f"{HEAD}defaults: {{lower_bound: -1, interval: 0.9}}\nchecks: {checks}"
+        (tmp_path / "spec.yml").write_text(text, encoding="utf-8")
+        return [outcome.result.options for outcome in run_checks(load_spec(tmp_path / "spec.yml"), tmp_path)]
+
+    options = run("[{check: vpc, simulated: null}, {check: vpc, pred: PRED}]")
+    assert [(each.lower_bound, each.interval) for each in options] == [(0, 0.95), (-1, 0.9)]
+    with refused("defaults.lower_bound has no use in any"):
+        run("[{check: vpc}]")
+    with refused(r"checks\[1\].lower_bound has no use"):
+        run("[{check: vpc, lower_bound: -2}]")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"id": "patient", "start": "t_start", "stop": "t_end", "from": "from_state", "to": "to_state"},
+        {"id": "PATNO", "stop": "futime", "to": "died"},
+        {"id": "USUBJID", "stop": "os_years", "to": "status"},
+    ],
+)
+def test_init_for_a_history_with_other_column_names(command, cohort, tmp_path, names):
+    history, predictions = cohort
+    if "start" not in names:
+        history = history.drop_duplicates("id").drop(columns=["start", "from"])
+        history["to"] = history["to"].notna().astype(int)
+        predictions = predictions.query("state == 'Well'").drop(columns="state")
+        predictions["probability"] = 1 - predictions["probability"]
+    history.rename(columns=names).to_csv(tmp_path / "history.csv", index=False)
+    predictions.rename(columns=names).to_csv(tmp_path / "risks.csv", index=False)
+    assert command("init", "history.csv", "risks.csv")[0] == 0
+    (outcome,) = run_checks(load_spec(tmp_path / "predcheck.yml"), tmp_path)
+    usual = history if "start" in names else history.rename(columns={"stop": "time", "to": "status"})
+    assert_same(outcome.result.summary, pc.horizon_error(usual, predictions).summary)
+
+
+def test_init_leaves_open_what_has_two_readings(command, tmp_path):
+    (tmp_path / "history.csv").write_text(
+        "id,os_time,pfs_time,cause\n1,2,1,0\n2,3,2,1\n3,5,4,2\n", encoding="utf-8"
+    )
+    (tmp_path / "risks.csv").write_text("id,horizon,risk\n1,2,0.1\n", encoding="utf-8")
+    assert "Fill in time, censored and states" in command("init", "history.csv", "risks.csv")[1]
+    assert "# time: COLUMN  # One of os_time or pfs_time" in (tmp_path / "predcheck.yml").read_text("utf-8")
+    assert command("report", "predcheck.yml")[0] == 2

@@ -49,8 +49,6 @@ def read(tmp_path):
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("-2e", "−2e"),
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("cp1252"),
-        CLEAN.encode("utf-16"),
         "Study 1\n\n" + CLEAN,
         "Study 1,,,\nExported,today,,\n,,,\n" + CLEAN,
         f"{HEAD}\n\n,,,\n{BODY}\n  \n,,,\n",
@@ -173,3 +171,135 @@ def test_full_width_digits_and_a_wrong_encoding(read):
 def test_a_simulation_is_streamed_not_loaded_whole(trial_files):
     simulated = pc.vpc(*trial_files, pred="PRED", by="SEX").inputs[1]
     assert "frame" not in vars(simulated)
+
+
+LABELS = ["≤50 kg", "\u00b5g/L", "Łódź", "Москва", "Müller"]
+
+
+def labelled(label):
+    return f"ID,DV,SITE\n1,2.5,{label}\n2,3.5,x\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("label", LABELS)
+def test_utf8_is_never_taken_for_another_encoding(read, label, encoding):
+    assert read(labelled(label).encode(encoding)).to_dict("list") == {
+        "ID": [1, 2],
+        "DV": [2.5, 3.5],
+        "SITE": [label, "x"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [("cp1252", "Müller"), ("cp1250", "Łódź"), ("cp1251", "Москва"), ("utf-16", "≤50"), ("utf-16-le", "a")],
+)
+def test_any_other_encoding_must_be_stated(read, encoding, label):
+    content = labelled(label).encode(encoding)
+    with refused("option encoding: cp1252"):
+        read(content)
+    assert read(content, encoding=encoding)["SITE"][0] == label
+
+
+def test_a_stray_byte_is_found_past_the_head_and_in_an_unused_column(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_HEAD_BYTES", 100)
+    with refused("option encoding"):
+        read(b"DV,SITE\n" + b"1,a\n" * 50_000 + "1,Müller\n".encode("cp1252"), columns=["DV"])
+
+
+def test_the_encoding_of_a_sas_file(tmp_path, read):
+    pyreadstat.write_xport(pd.DataFrame({"SITE": ["Müller", "M?ller"]}), tmp_path / "utf8.xpt")
+    assert pc.read_table(tmp_path / "utf8.xpt")["SITE"][0] == "Müller"
+    content = (tmp_path / "utf8.xpt").read_bytes().replace("Müller".encode(), "Müller ".encode("cp1252"))
+    with refused("option encoding: cp1252"):
+        read(content, "t.xpt")
+    for encoding in ("cp1252", "windows-1252", "latin_1"):
+        assert read(content, "t.xpt", encoding=encoding)["SITE"][0] == "Müller"
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("ID", ["101.1", "101.10", "101.2"]),
+        ("ID", ["101.10", "101.2"]),
+        ("USUBJID", ["12E3", "1001"]),
+        ("ID", ["101 001", "101 002"]),
+        ("ID", ["12345678901234567", "12345678901234568"]),
+        ("COHORT", ["1.1", "1.10", "1.2"]),
+        ("SITE", ["7", "007"]),
+        ("ARM", ["0.50", "1.50", "placebo"]),
+        ("ARM", ["2.5-10", "2.5-100", "1 000", "<0,5"]),
+        ("LESIONS", ["1,2", "2,3"]),
+    ],
+)
+@pytest.mark.parametrize("n_before", [0, 3000])
+def test_ids_and_labels_stay_the_text_that_they_were(read, monkeypatch, name, cells, n_before):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 2000)
+    cells = [cells[0]] * n_before + cells
+    assert list(read(pd.DataFrame({name: cells, "DV": 0.5}).to_csv(index=False))[name]) == cells
+
+
+@pytest.mark.parametrize("name", ["DOSE", "LEVEL"])
+def test_a_number_typed_in_two_ways_is_one_number(read, name):
+    assert list(read(f"{name},DV\n2.5,1\n2.50,1\n10,1\n10.0,1\n")[name]) == [2.5, 2.5, 10, 10]
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_the_decimal_mark_holds_for_the_whole_file(read, monkeypatch, separator):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 2000)
+    start = f"TIME{separator}DV\n" + f"1{separator}1.250\n" * 3000
+    table = read(f"{start}2,125{separator}1\n0,5{separator}2.000,5\n")
+    assert table.iloc[[0, -2, -1]].to_numpy().tolist() == [[1, 1250], [2.125, 1], [0.5, 2000.5]]
+    with refused("'2,125'.*decimal"):
+        read(f"{start}2,125{separator}1\n")
+
+
+def test_a_code_with_a_point_does_not_turn_decimal_commas_into_thousands(read):
+    with refused("'2,125'.*decimal"):
+        read("VERSION;DV\n1.5;2,125\n1.5;3\n")
+    assert list(pc.vpc(read("VERSION;TIME;DV\n1.5;0,5;2,125\n1.5;1;3\n")).records["y"]) == [2.125, 3]
+
+
+@pytest.mark.parametrize("title", ["", "Study 1,,,\n"])
+@pytest.mark.parametrize("first", ["1,x,0.5,2.5", "1,x,0.5,BLQ", "A1,x,0.5,2.5"])
+def test_a_column_without_a_name_does_not_cost_the_header(read, title, first):
+    table = read(f"{title}ID,,TIME,DV\n{first}\n{first[0]},y,1,3.5\n{first[0]},z,2,BLQ\n")
+    assert (list(table), list(table["TIME"])) == (["ID", "", "TIME", "DV"], [0.5, 1, 2])
+
+
+@pytest.mark.parametrize(("suffix", "engine"), [(".xlsx", "openpyxl"), (".ods", "odf")])
+def test_cells_of_a_workbook_keep_their_types(tmp_path, suffix, engine):
+    cells = {
+        "ID": ["007", "1.10", "1.1"],
+        "TIME": [1.125, "2,25", 2.375],
+        "DV": [1.125, "<0,5", 3],
+        "DAY": pd.to_datetime(["2020-02-01"] * 3),
+    }
+    pd.DataFrame(cells).to_excel(tmp_path / f"t{suffix}", index=False, engine=engine)
+    table = pc.read_table(tmp_path / f"t{suffix}")
+    assert_same(
+        table, pd.DataFrame(cells | {"TIME": [1.125, 2.25, 2.375]}).astype({"DAY": table["DAY"].dtype})
+    )
+    result = pc.vpc(table)
+    assert (result.records["y"][0], result.censoring["limit"][0]) == (1.125, 0.5)
+
+
+def test_an_error_cell_is_refused_only_where_it_is_needed(tmp_path, request):
+    cells = {"TIME": [1, 2, 3], "DV": [1, "#N/A", 3], "CP": [1, 2, "#DIV/0!"], "ARM": ["a", "#REF!", "a"]}
+    path = tmp_path / "t.xlsx"
+    pd.DataFrame(cells).to_excel(path, index=False, startrow=1)
+    assert pc.vpc(path).exclusions.to_numpy().tolist() == [["no DV", 1]]
+    with refused("#DIV/0! in cell C5"):
+        pc.vpc(path, y="CP")
+    with refused("#REF! in cell D4"):
+        pc.vpc(path, y="TIME", by="ARM")
+    with refused("in cell B3"):
+        pc.vpc(request.path.parent / "data" / "error_cell.xls")
+
+
+def test_file_options_that_the_format_has_no_use_for(tmp_path, read):
+    TABLE.to_parquet(tmp_path / "t.parquet")
+    with refused("decimal has no use for t.parquet"):
+        pc.read_table(tmp_path / "t.parquet", decimal=",")
+    with refused("sheet has no use"):
+        read(CLEAN, sheet="first")

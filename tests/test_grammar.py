@@ -242,7 +242,7 @@ def test_endpoints_get_panels(trial):
 
 def test_horizon_facets_share_or_split_the_cohort(cohort):
     history, predictions = cohort
-    models = pd.concat([predictions.assign(fit="a"), predictions.assign(fit="b", probability=0.2)]).rename(
+    models = pd.concat([predictions.assign(fit="a"), predictions.assign(fit="b", probability=1 / 3)]).rename(
         columns={"state": "to"}
     )
     mapping = aes("horizon", "probability", subject="id", state="to", model="fit", color="fit")

@@ -2,7 +2,7 @@ import literal
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same, flat_predictions, refused, stays
+from helpers import ANY_PREDICTIONS, assert_same, flat_predictions, refused, stays
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,7 +14,9 @@ STATES = ["A", "B", "Dead"]
 
 
 def observed(history, horizons, states, **options):
-    summary = pc.horizon_error(history, flat_predictions(history["id"], horizons, states), **options).summary
+    summary = pc.horizon_error(
+        history, flat_predictions(history["id"], horizons, states), **ANY_PREDICTIONS, **options
+    ).summary
     return summary.pivot(index="horizon", columns="state", values="observed")[states].to_numpy()
 
 
@@ -86,7 +88,7 @@ def test_estimates_and_errors_equal_the_literal_version(seed, origin, block):
     predictions["probability"] = np.random.default_rng(seed).random(len(predictions))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(aalen_johansen, "_BLOCK_VALUES", block)
-        summary = pc.horizon_error(history, predictions, origin=origin).summary.set_index(
+        summary = pc.horizon_error(history, predictions, origin=origin, **ANY_PREDICTIONS).summary.set_index(
             ["horizon", "state"]
         )
     ids = list(history.query("start <= @origin < stop")["id"])
@@ -136,7 +138,7 @@ def test_weights_within_strata_equal_inverse_censoring_weights():
 @given(st.integers(0, 10**6))
 def test_row_order_id_type_and_noise_change_nothing(seed):
     history = reversible(seed)
-    predictions = flat_predictions(history["id"], [3, 6], STATES)
+    predictions = flat_predictions(history["id"], [3, 6], STATES, 1 / 3)
     noise = 1 + 1e-13 * np.random.default_rng(seed).normal(size=(2, len(history)))
     other = history.assign(
         id="s" + history["id"].astype(str), start=history["start"] * noise[0], stop=history["stop"] * noise[1]
@@ -215,11 +217,11 @@ def test_cohort_flow_and_spans():
 
 def test_subgroups_and_models(cohort):
     history, predictions = cohort
-    halved = predictions.assign(probability=predictions["probability"] / 2)
-    both = pc.horizon_error(history, {"full": predictions, "half": halved}, by="stage").summary
-    alone = pc.horizon_error(history[history["stage"] == "II"], halved).summary
-    assert_same(both.query("stage == 'II' and model == 'half'")[list(alone)].reset_index(drop=True), alone)
-    long = pd.concat([predictions.assign(model="full"), halved.assign(model="half")]).merge(
+    shrunk = predictions.assign(probability=(predictions["probability"] + 1 / 3) / 2)
+    both = pc.horizon_error(history, {"full": predictions, "shrunk": shrunk}, by="stage").summary
+    alone = pc.horizon_error(history[history["stage"] == "II"], shrunk).summary
+    assert_same(both.query("stage == 'II' and model == 'shrunk'")[list(alone)].reset_index(drop=True), alone)
+    long = pd.concat([predictions.assign(model="full"), shrunk.assign(model="shrunk")]).merge(
         history[["id", "stage"]].drop_duplicates()
     )
     assert_same(pc.horizon_error(history.drop(columns="stage"), long, by="stage").summary, both)
@@ -235,7 +237,7 @@ def test_bootstrap_agrees_with_influence_and_a_refit_adds_its_variability(cohort
 
     def refit(resample):
         """The resample's own estimate for everyone, so its error is always zero."""
-        flat = flat_predictions(resample["id"], [2, 4, 6, 8], simulate.ILLNESS_STATES)
+        flat = flat_predictions(resample["id"], [2, 4, 6, 8], simulate.ILLNESS_STATES, 1 / 3)
         own = pc.horizon_error(resample, flat).summary
         return flat.drop(columns="probability").merge(
             own[["horizon", "state"]].assign(probability=own["observed"])
@@ -251,7 +253,7 @@ def test_coherence_and_findings():
     assert result.coherence.empty
     assert set(result.findings["kind"]) == {"sign change", "sustained departure", "cancelling errors"}
     predictions.loc[predictions.eval("id == 7 and horizon == 2 and state == 'Dead'"), "probability"] = 1.1
-    found = pc.horizon_error(history, predictions).coherence
+    found = pc.horizon_error(history, predictions, allow="outside_0_1").coherence
     assert (len(found), set(found["examples"]), set(found["n_subjects"])) == (3, {"7"}, {1})
 
 

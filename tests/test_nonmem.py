@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import predcheck as pc
 from predcheck import simulate
 from predcheck.data.files import delimited
-from predcheck.data.files.fixed_width import fixed_width_fields
+from predcheck.data.files.nonmem import fixed_width_fields
 
 FORMATS = [
     ("{:12.4E}", ""),
@@ -161,6 +161,42 @@ def test_psn_folder_and_the_users_overrides(write):
             archive.write(path, f"m1/{path.name}")
             path.unlink()
     assert_same(pc.vpc(folder).summary, expected)
+
+
+@pytest.mark.parametrize(
+    "option", ["refcorr=DOSE=100", "overlap_percent=50", "mix=1", "lnDV=3", "new_option=1"]
+)
+def test_a_psn_option_that_is_not_understood_is_refused(write, option):
+    with refused(f"run with -{option.split('=')[0]}"):
+        pc.vpc(psn_folder(write, f"{PSN_OPTIONS}-{option}\n"))
+
+
+def test_psns_command_is_read_too(write):
+    folder = psn_folder(write, PSN_OPTIONS + "-mix=0\n-threads=4\n-nmfe_options=-prdefault\n")
+    write(
+        "/opt/psn-5/vpc run1.mod -samp=20 --dir=vpc-1 -no-copy_data -nmfe_options=-prdefault -xmloff",
+        "command.txt",
+    )
+    assert pc.vpc(folder).n_replicates == 20
+    write("vpc run1.mod -samples=20 -refcorr=DOSE=100", "command.txt")
+    with refused("-refcorr"):
+        pc.vpc(folder)
+    write("vpc run1.mod -samples=20 -bin_array=1,3", "command.txt")
+    (folder / "vpc_bins.txt").unlink()
+    with refused("no vpc_bins.txt"):
+        pc.vpc(folder)
+
+
+def test_psns_bins_are_ceilings(write):
+    first = OBSERVED["TIME"].min()
+    folder = psn_folder(write, "-idv=TIME\n", f"-bin_array={first},5,30\n")
+    counts = [(OBSERVED["TIME"] <= end).sum() for end in (first, 5, 30)]
+    assert list(pc.vpc(folder).bins["n"].cumsum()) == counts
+
+
+def test_psns_bins_follow_their_strata_through_a_filter(write):
+    folder = psn_folder(write)
+    assert list(pc.vpc(folder, filter="DOSE == 150").bins["right"]) == [5, 30]
 
 
 def test_not_a_psn_folder(tmp_path):

@@ -126,6 +126,7 @@ def test_too_few_replicates(trial):
     st.sampled_from([None, 0.7]),
 )
 def test_equals_the_literal_version(seed, correction, bound, lloq):
+    bound = 0.0 if correction == "additive" else bound
     trial = simulate.pk_study(9, 25, seed)
     observed, levels = trial.observed, [0.07, 0.5, 0.9]
     found = pc.vpc(
@@ -318,3 +319,21 @@ def test_one_side_alone(trial):
     assert_same(observation[["observed"]], both[["observed"]])
     assert simulation["observed"].isna().all()
     assert observation["lower"].isna().all()
+
+
+@pytest.mark.parametrize("bins", [8.0, np.float64(8), "8.0"])
+def test_a_whole_number_is_a_count_of_bins(trial, bins):
+    assert_same(pc.vpc(trial.observed, bins=bins).bins, pc.vpc(trial.observed, bins=8).bins)
+
+
+def test_an_open_bin_whose_records_all_lie_on_its_edge():
+    table = pd.DataFrame({"TIME": [0, 0, 1, 24, 24, 24], "DV": 1})
+    assert list(pc.vpc(table, bins=[0, 24, np.inf]).bins["n"]) == [3, 3]
+    assert list(pc.vpc(table, bins=[-np.inf, 0, 24], convention="psn").bins["n"]) == [2, 4]
+
+
+def test_bins_for_a_stratum_that_does_not_exist(trial):
+    bins = {"Male": 2, "Female": 3}
+    assert len(pc.vpc(trial.observed, by="SEX", bins=bins, filter="SEX == Male").bins) == 2
+    with refused("entry for 'Other'"):
+        pc.vpc(trial.observed, by="SEX", bins=bins | {"Other": 2})

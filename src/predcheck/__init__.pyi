@@ -11,8 +11,8 @@ from .checks.subgroup_error import subgroup_error as subgroup_error
 from .checks.vpc import vpc as vpc
 from .data.history import History as History
 from .data.predictions import Predictions as Predictions
+from .data.reading import read_table as read_table
 from .data.replicates import Replicates as Replicates
-from .data.table import read_table as read_table
 from .errors import InputError as InputError
 from .grammar.calibration import geom_calibration as geom_calibration
 from .grammar.calibration import stat_calibration as stat_calibration

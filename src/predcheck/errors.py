@@ -5,6 +5,17 @@ class InputError(ValueError):
     """Input that cannot give a right answer. The message names the cause and the remedy."""
 
 
+class UnusedOption(InputError):
+    """An option that is stated where it can have no effect."""
+
+    def __init__(self, name: str, reason: str, path: str = "") -> None:
+        super().__init__(name, reason, path)
+        self.name, self.reason, self.path = name, reason, path
+
+    def __str__(self) -> str:
+        return f"{self.path}{self.name} has no use {self.reason}. Leave it out."
+
+
 LIMITS = {
     "simulated values": 500_000_000,
     "predicted probabilities": 500_000_000,

@@ -7,14 +7,26 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from predcheck.errors import InputError
-from predcheck.words import nearest
+from predcheck.errors import InputError, UnusedOption
+from predcheck.words import label, nearest
 
 
 class Options(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
+
+    def is_stated(self, name: str) -> bool:
+        """Whether an option differs from its default."""
+        return bool(getattr(self, name) != type(self).model_fields[name].default)
+
+    def refuse_stated(self, names: Iterable[str], reason: str) -> None:
+        """`reason` completes the sentence "NAME has no use ..."."""
+        for name in filter(self.is_stated, names):
+            raise UnusedOption(name, reason)
+
+    def refuse_unused(self) -> None:
+        """Refuse the options that the others leave without effect."""
 
 
 Model = TypeVar("Model", bound=Options)
@@ -24,6 +36,8 @@ Documented = TypeVar("Documented")
 def as_list(value: Any) -> Any:
     if value is None:
         return ()
+    if getattr(value, "dtype", None) == "float32":  # As text, 0.1 does not become 0.10000000149.
+        value = value.astype(str).astype(float)
     if hasattr(value, "tolist"):
         value = value.tolist()
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
@@ -31,6 +45,16 @@ def as_list(value: Any) -> Any:
 
 def as_numbers(value: Any) -> Any:
     return as_list(value.split(",") if isinstance(value, str) else value)
+
+
+def as_pairs(value: Any) -> dict[str, Any] | None:
+    """A mapping, or items spelt KEY=VALUE as on the command line. None for anything else."""
+    if isinstance(value, Mapping):
+        return {", ".join(map(label, as_list(key))): item for key, item in value.items()}
+    items = as_list(value)
+    if items and all(isinstance(item, str) and "=" in item for item in items):
+        return {key.strip(): item.strip() for key, item in (item.split("=", 1) for item in items)}
+    return None
 
 
 Names = Annotated[
@@ -52,7 +76,10 @@ def validated(model: type[Model], values: Mapping[str, Any], path: str = "") -> 
         if isinstance(values[key], Mapping) and isinstance(nested, type) and issubclass(nested, Options):
             validated(nested, values[key], f"{path}{key}.")
     try:
-        return model(**values)
+        options = model(**values)
+        options.refuse_unused()
+    except UnusedOption as error:
+        raise UnusedOption(error.name, error.reason, path) from None
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"][:1]))
@@ -64,6 +91,7 @@ def validated(model: type[Model], values: Mapping[str, Any], path: str = "") -> 
             if key
             else f"{path.rstrip('.')}{': ' * bool(path)}{reason}."
         ) from None
+    return options
 
 
 def documented(model: type[Options]) -> Callable[[Documented], Documented]:

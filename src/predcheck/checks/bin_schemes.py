@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Real
 from typing import Annotated, Any
 
 import numpy as np
@@ -31,11 +31,15 @@ def _increasing(values: Any) -> tuple[float, ...]:
 def _normalised(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {", ".join(map(label, as_list(key))): _normalised(scheme) for key, scheme in value.items()}
-    if isinstance(value, Integral) or (isinstance(value, str) and value.isdecimal()):
-        if int(value) < 1:
+    if isinstance(value, bool):
+        raise ValueError("give a number of bins, their edges, or a column")
+    is_one_number = isinstance(value, Real) or (isinstance(value, str) and re.fullmatch(r"\d+(\.0*)?", value))
+    if is_one_number and float(value).is_integer():
+        n_bins = int(float(value))
+        if n_bins < 1:
             raise ValueError("the number of bins must be at least 1")
-        check_limit("automatic bins in a stratum", int(value), "The option")
-        return int(value)
+        check_limit("automatic bins in a stratum", n_bins, "The option")
+        return n_bins
     if not isinstance(value, str):
         items = as_list(value)
         nested = len(items) > 0 and all(np.ndim(item) == 1 for item in items)
@@ -49,7 +53,7 @@ def _normalised(value: Any) -> Any:
         return value
     if named[1].lower().startswith("cent"):
         return "centres:" + ",".join(map(repr, _increasing(named[2])))
-    n_bins = int(named[2] or _USUAL_COUNT)
+    n_bins = int(re.sub(r"\.0*$", "", named[2] or str(_USUAL_COUNT)))
     check_limit("bins in a stratum", n_bins, "The option")
     if n_bins < 1:
         raise ValueError("the number of bins must be at least 1")
@@ -114,12 +118,9 @@ class StratumBins:
     right: Floats
 
 
-def _edges(scheme: Any, x: Floats, every_x: Floats, min_count: int | None) -> Floats:
+def _edges(scheme: Any, x: Floats, every_x: Floats, min_count: int | None, right_closed: bool) -> Floats:
     if isinstance(scheme, tuple):
-        edges = np.array(scheme)
-        finite = np.clip(edges, min(every_x.min(), edges[np.isfinite(edges)].min(initial=np.inf)), None)
-        finite = np.clip(finite, None, max(every_x.max(), edges[np.isfinite(edges)].max(initial=-np.inf)))
-        return binning.covering(finite, every_x)
+        return binning.covering(np.array(scheme), every_x, right_closed)
     if isinstance(scheme, int):
         return binning.kmeans(x, scheme, min_count or 1)
     if scheme == "auto":
@@ -141,7 +142,7 @@ def bin_stratum(
     """The stratum's bins and each record's bin. Shared edges are extended to cover `every_x`."""
     edges, values = None, None
     if column is None:
-        edges = _edges(scheme, x, every_x, min_count)
+        edges = _edges(scheme, x, every_x, min_count, right_closed)
         pieces, left, right = binning.assign(x, edges, right_closed), edges[:-1], edges[1:]
     else:
         check_limit("bins in a stratum", column.nunique(), f"Column {scheme}")

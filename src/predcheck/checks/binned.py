@@ -12,7 +12,8 @@ from predcheck.arrays import Floats, Ints, Values
 from predcheck.checks import bin_schemes
 from predcheck.checks.bin_schemes import Bins, StratumBins
 from predcheck.checks.comparison import BandOptions
-from predcheck.data.long_simulation import LongSimulation, recode
+from predcheck.data.keys import recode
+from predcheck.data.long_simulation import LongSimulation
 from predcheck.data.records import RecordOptions
 from predcheck.data.study import Study
 from predcheck.errors import InputError
@@ -53,12 +54,14 @@ class Binned:
 
     @classmethod
     def of(cls, study: Study, options: BinnedOptions) -> "Binned":
-        columns = {name: study.column(name, "bins") for name in options.bin_columns}
+        columns = {name: study.labels(name, "bins") for name in options.bin_columns}
         for name, column in columns.items():
             if column.hasnans:
                 raise InputError(
                     f"{name} (bins) is empty in {study.describe(column.isna().argmax())}. Fill it in."
                 )
+        if isinstance(options.bins, Mapping):
+            study.require_strata(options.bins, "bins")
         schemes = bin_schemes.for_each_stratum(options.bins, study.strata.names())
         x, shared = study.x, not bin_schemes.is_per_stratum(options.bins)
         per_stratum, bin_of_record, offset = [], np.empty(len(study), np.int64), 0
@@ -137,6 +140,8 @@ class Binned:
             "n": self.counts,
             "n_subjects": np.bincount(pairs // (subjects.max() + 1), minlength=len(self.counts)),
         }
+        if not self.study.n_subjects:
+            columns["n_subjects"][:] = 0
         return self.study.strata.table(
             self.stratum_of_bin, columns | {k: for_bins(v) for k, v in of_cells.items()}
         )
@@ -145,7 +150,7 @@ class Binned:
         """The cell of each row of a simulation on another design, or −1."""
         table = simulation.table
         x = table.numbers(str(simulation.columns.x), "x", simulation.in_use)
-        stratum = np.where(simulation.in_use, simulation.stratum(self.study.strata), -1)
+        stratum = simulation.stratum(self.study, self.options.pool_endpoints)
         cell_of_bin = np.where(self.counts > 0, np.cumsum(self.counts > 0) - 1, -1)
         cells, offset = np.full(len(x), -1), 0
         for i, bins in enumerate(self.per_stratum):

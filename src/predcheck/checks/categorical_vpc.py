@@ -11,12 +11,12 @@ from predcheck.arrays import Floats, Ints
 from predcheck.checks.binned import Binned, BinnedOptions
 from predcheck.checks.comparison import SimulationResult, compare, study_fields
 from predcheck.checks.result import Check
-from predcheck.data.keys import comparable, levels_of
-from predcheck.data.long_simulation import recode
+from predcheck.data.columns import as_numbers
+from predcheck.data.keys import comparable_labels, levels_of, recode
+from predcheck.data.reading import TableLike
 from predcheck.data.records import DropoutColumn
 from predcheck.data.replicates import as_replicates
 from predcheck.data.study import Draws, load_study
-from predcheck.data.table import TableLike, as_numbers
 from predcheck.errors import InputError, check_limit
 from predcheck.numerics.cells import Cells, over_replicates, ratio, row_chunks
 from predcheck.options import Names, Numbers, documented, validated
@@ -28,6 +28,10 @@ class CategoricalOptions(BinnedOptions):
     cumulative: bool = Field(False, description="Use the share at or below each level.")
     classes: Numbers = Field((), description="For counts, the least value of each class, such as 0,1,2,5.")
     dropout: DropoutColumn = None
+
+    def refuse_unused(self) -> None:
+        if self.classes:
+            self.refuse_stated(["categories"], "beside classes")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -62,7 +66,7 @@ def _classes(values: Floats, bounds: Floats) -> tuple[Ints, list[str]]:
 def _categories(observed: pd.Series, simulated: pd.Series, options: CategoricalOptions) -> tuple[Ints, Any]:
     """The category of each observed value and then each simulated one, and the categories in order."""
     declared = list(observed.cat.categories) if isinstance(observed.dtype, pd.CategoricalDtype) else []
-    ours, theirs = comparable(observed, simulated)
+    ours, theirs = comparable_labels(observed, simulated)
     both = pd.concat([ours, theirs], ignore_index=True)
     if options.classes:
         return _classes(as_numbers(both, f"The counts in {options.y}"), np.array(options.classes))

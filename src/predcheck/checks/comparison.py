@@ -51,6 +51,7 @@ class SimulationResult(Result):
     """Of the global envelope test."""
     n_records: int
     n_subjects: int
+    """0 where the table has no subject column."""
     n_replicates: int
 
 
@@ -61,7 +62,7 @@ def study_fields(study: Study) -> dict[str, Any]:
         "notes": study.notes,
         "inputs": study.tables,
         "n_records": len(study),
-        "n_subjects": int(study.subjects.max()) + 1,
+        "n_subjects": study.n_subjects,
     }
 
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from predcheck.arrays import Floats, Ints
+from predcheck.arrays import Floats
 from predcheck.checks.comparison import BandOptions, SimulationResult, compare
 from predcheck.checks.result import Check, exclusion_table, part_numbers, stacked
-from predcheck.data.events import EventOptions, outcomes, rows_in_use, simulated_outcomes
-from predcheck.data.keys import Strata
+from predcheck.data.columns import as_numbers
+from predcheck.data.event_study import EventStudy
+from predcheck.data.events import EventOptions
+from predcheck.data.reading import TableLike
 from predcheck.data.replicates import as_replicates
-from predcheck.data.stays import some_subjects
-from predcheck.data.table import Table, TableLike, as_numbers, as_table
-from predcheck.errors import InputError, check_limit
+from predcheck.errors import check_limit
 from predcheck.numerics.cells import ratio
 from predcheck.numerics.kaplan_meier import at_risk, survival
 from predcheck.options import Numbers, documented, validated
@@ -75,39 +75,16 @@ def event_vpc(observed: TableLike, simulated: Any, **options: Any) -> EventResul
         Event and censoring rows, or a dense grid. `Replicates(x=, y=)` names the simulated time and event.
     """
     settings = validated(EventVpcOptions, options)
-    table, replicates = as_table(observed, "observed table"), as_replicates(simulated)
-    in_use, ids = rows_in_use(table, settings, required=True), table.column(settings.id, "id")
-    table.refuse_rows(in_use & ids.isna().to_numpy(), settings.id, "is empty")
-    subject: Ints = np.full(len(table), -1)
-    subject[in_use], subjects = pd.factorize(ids[in_use])
-    data = outcomes(table, settings.time, settings.event, subject, (1, len(subjects)), settings.occurrence)
-    model = simulated_outcomes(replicates, table, subjects, settings)
-    assert replicates.table is not None
-    inputs: tuple[Table, Table] = (table, replicates.table)
-
-    def baseline(name: str, role: str) -> pd.Series:
-        source, rows = (
-            (inputs[1], model.first_row)
-            if inputs[1].find(name) and not table.find(name)
-            else (table, data.first_row)
-        )
-        values = source.column(name, role).take(rows).reset_index(drop=True)
-        if values.hasnans:
-            raise InputError(
-                f"{source.where(name)} is missing for {some_subjects(subjects[values.isna()])}. Fill it in or"
-                " filter them."
-            )
-        if role == "by" and source is table:
-            changes = in_use & table.column(name).ne(values.array.take(subject)).to_numpy()
-            table.refuse_rows(changes, name, "changes within a subject. Stratify by its baseline value")
-        return values
-
-    strata = Strata.of({name: baseline(name, "by") for name in settings.by}, len(subjects))
-    covariate = (
-        as_numbers(baseline(settings.covariate, "covariate"), f"Column {settings.covariate}")
-        if settings.covariate
-        else None
+    by = list(dict.fromkeys(settings.by))
+    study = EventStudy.of(
+        observed, as_replicates(simulated), settings, [*by, *filter(None, [settings.covariate])]
     )
+    data, model, strata = study.data, study.model, study.strata(by)
+    covariate = None
+    if settings.covariate:
+        covariate = as_numbers(
+            study.baseline(settings.covariate, "covariate"), f"Column {settings.covariate}"
+        )
     grid = (
         np.unique(settings.times)
         if settings.times
@@ -143,12 +120,12 @@ def event_vpc(observed: TableLike, simulated: Any, **options: Any) -> EventResul
             part_numbers(keys), {"time": times["time"], **columns, "n_at_risk": times["n_at_risk"]}
         ),
         curve=strata.table(part_numbers(curves), stacked(curves)),
-        exclusions=exclusion_table([("dose or filtered row", int((~in_use).sum()))]),
-        notes=(),
-        inputs=inputs,
+        exclusions=exclusion_table(study.exclusions),
+        notes=study.notes,
+        inputs=study.tables,
         p_value=p_value,
-        n_records=data.n_rows,
-        n_subjects=len(subjects),
+        n_records=study.n_records,
+        n_subjects=study.n_subjects,
         n_replicates=len(model.time),
     )
 

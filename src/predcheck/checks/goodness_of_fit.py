@@ -10,18 +10,19 @@ from pydantic import Field
 from predcheck.checks.comparison import study_fields
 from predcheck.checks.limits import LimitOptions, find_limits
 from predcheck.checks.result import Check, Result, part_numbers, stacked
+from predcheck.data.reading import TableLike
 from predcheck.data.records import RecordOptions
 from predcheck.data.study import load_study
-from predcheck.data.table import TableLike
 from predcheck.errors import InputError
 from predcheck.numerics.smoothing import Scatter
 from predcheck.options import documented, validated
 
 _USUAL_COLUMNS = {
     "pred": ("PRED", "popPred"),
-    "ipred": ("IPRED", "IPRE", "indivPred_mode"),
-    "residual": ("CWRES", "CWRESI", "WRES"),
+    "ipred": ("IPRED", "IPRE", "indivPred_mode", "indivPredMode"),
 }
+# Unlike those synonyms, these are different quantities, and the first that the table has is the best.
+_RESIDUALS = ("CWRES", "CWRESI", "WRES", "indWRes_mode")
 PANELS = {
     "pred": ("pred", "y"),
     "ipred": ("ipred", "y"),
@@ -34,7 +35,7 @@ SPAN = 0.75
 class FitOptions(LimitOptions, RecordOptions):
     pred: str | None = Field(None, description="The population prediction's column (PRED).")
     ipred: str | None = Field(None, description="The individual prediction's column (IPRED).")
-    residual: str | None = Field(None, description="The weighted residual's column (CWRES, WRES).")
+    residual: str | None = Field(None, description="The weighted residual's column (CWRES, or else WRES).")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -63,7 +64,10 @@ def goodness_of_fit(observed: TableLike, **options: Any) -> FitResult:
     study = load_study(observed, None, settings, flag_column=settings.censored)
     study = study.without(find_limits(study, settings).censored != 0, "censored")
     table = study.records.table
-    names = {role: getattr(settings, role) or table.find(*usual) for role, usual in _USUAL_COLUMNS.items()}
+    names = {
+        role: getattr(settings, role) or table.one_of(usual, role) for role, usual in _USUAL_COLUMNS.items()
+    }
+    names["residual"] = settings.residual or table.find(*_RESIDUALS)
     if not any(names.values()):
         raise InputError(
             f"{table.name} has no PRED, IPRED or CWRES column. Name them with pred, ipred or residual."
@@ -104,7 +108,7 @@ def goodness_of_fit(observed: TableLike, **options: Any) -> FitResult:
         **study_fields(study),
         options=settings.model_copy(update=names),
         summary=study.strata.table(part_numbers(sizes), stacked(sizes)),
-        records=study.strata.table(study.strata.codes, {"subject": study.ids, **values}),
+        records=study.strata.table(study.strata.codes, {"subject": study.subject_names, **values}),
         trends=study.strata.table(part_numbers(trends), stacked(trends)),
     )
 

@@ -1,32 +1,58 @@
 """Limits of quantification of the observed records."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field
+import pandas as pd
+from pydantic import BeforeValidator, Field, model_validator
 
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.checks.binned import BinnedOptions
-from predcheck.data.alignment import ENDPOINT_COLUMNS
+from predcheck.data.keys import recode
+from predcheck.data.reading import TableLike
 from predcheck.data.records import ABOVE, BELOW
 from predcheck.data.replicates import as_replicates
+from predcheck.data.row_rules import ENDPOINT_COLUMNS
 from predcheck.data.study import Study, load_study
-from predcheck.data.table import TableLike
 from predcheck.errors import InputError
-from predcheck.options import NumberOrColumn, Options
-from predcheck.words import count
+from predcheck.options import Options, as_pairs
+from predcheck.words import count, label, listing
 
 SIDES = {BELOW: "below", ABOVE: "above"}
 
 
+def _by_endpoint(value: Any) -> Any:
+    pairs = as_pairs(value.split(",") if isinstance(value, str) else value)
+    return value if pairs is None else pairs
+
+
+Limit = Annotated[
+    float | str | dict[str, float], Field(union_mode="left_to_right"), BeforeValidator(_by_endpoint)
+]
+
+
 class LimitOptions(Options):
-    lloq: NumberOrColumn | None = Field(None, description="The lower limit of quantification, or its column.")
-    uloq: NumberOrColumn | None = Field(None, description="The upper limit of quantification, or its column.")
+    lloq: Limit | None = Field(
+        None,
+        description="The lower limit of quantification, its column, or that of each endpoint: 1=0.1,2=5.",
+    )
+    uloq: Limit | None = Field(None, description="The upper limit of quantification, given in the same ways.")
     censored: str | None = Field(
         None,
         description="A column with 1 below the limit and −1 above it. CENS, BLQ, BQL and BLOQ are found.",
     )
+
+    @model_validator(mode="after")
+    def _ordered_limits(self) -> Self:
+        if isinstance(self.lloq, float) and isinstance(self.uloq, float) and self.lloq >= self.uloq:
+            raise ValueError("lloq must be below uloq")
+        return self
+
+    def limit_as_in_table(self, limit: Floats) -> Floats:
+        """A limit that was stated in an option or a column, on the scale of the table's outcome."""
+        return limit
 
 
 class CensoredBinnedOptions(LimitOptions, BinnedOptions):
@@ -58,6 +84,43 @@ def _extended(study: Study, side: int, stated: Floats) -> Floats:
     return limit
 
 
+def _by_group(study: Study, limits: Mapping[str, float], option: str) -> Floats:
+    """Each record's limit from those of the endpoints or strata. A group without an entry has no limit."""
+    keys, values = pd.Series(list(limits)), np.append(list(limits.values()), np.nan)
+    readings = {}
+    for name in dict.fromkeys([*filter(study.has, ENDPOINT_COLUMNS), *study.by]):
+        if (recode(keys, study.every_value(name, option).dropna().drop_duplicates()) >= 0).all():
+            readings[name] = values[recode(study.labels(name, option), keys)]
+    if not readings:
+        study.require_strata(limits, option)
+        return np.array([limits.get(name, np.nan) for name in study.strata.names()])[study.strata.codes]
+    (name, limit), *others = readings.items()
+    for other, other_limit in others:
+        if not np.array_equal(limit, other_limit, equal_nan=True):
+            raise InputError(
+                f"The keys of {option} ({listing(limits)}) may be values of {name} or of {other}. Give each "
+                "record's limit in a column instead."
+            )
+    return limit
+
+
+def _require_measured_values(study: Study, by_side: Mapping[int, Floats], censored: Ints) -> None:
+    if len(by_side) == 2 and (crossed := by_side[BELOW] >= by_side[ABOVE]).any():
+        raise InputError(f"lloq must be below uloq, and is not in {study.describe(int(crossed.argmax()))}.")
+    if (censored != 0).all():
+        outcomes = study.y[study.flagged == 0]
+        extent = (
+            f" {study.y_name} runs from {label(outcomes.min())} to {label(outcomes.max())}."
+            if len(outcomes)
+            else ""
+        )
+        raise InputError(
+            f"Every record is censored, so nothing is left to compare.{extent} A limit must be in the unit "
+            "and on the scale of the table: for a log-scale outcome give its logarithm or, with "
+            "back_transform, state limit_scale='original'."
+        )
+
+
 def find_limits(study: Study, options: LimitOptions) -> Limits:
     by_side, censored, notes = {}, study.flagged.copy(), []
     for side, given, name in ((BELOW, options.lloq, "lloq"), (ABOVE, options.uloq, "uloq")):
@@ -65,9 +128,18 @@ def find_limits(study: Study, options: LimitOptions) -> Limits:
         if given is None and not flagged.any():
             continue
         source = study.records.table.find(name) if given is None else given
-        limit = study.records.stated_limit[study.rows] if source is None else study.numbers(source, name)
+        if source is None:
+            limit = np.where(flagged, study.records.stated_limit[study.rows], np.nan)
+        elif isinstance(source, Mapping):
+            limit = options.limit_as_in_table(_by_group(study, source, name))
+        else:
+            limit = options.limit_as_in_table(study.numbers(source, name))
         # A limit that only the censored records carry holds for the others' replicates too.
-        if not isinstance(source, float) and flagged.any() and not np.nan_to_num(limit[~flagged]).any():
+        if (
+            not isinstance(source, float | Mapping)
+            and flagged.any()
+            and not np.nan_to_num(limit[~flagged]).any()
+        ):
             limit = _extended(study, side, limit)
         if given is None:
             known = "not known" if np.isnan(limit).all() else f"column {source}" if source else "their own"
@@ -77,6 +149,7 @@ def find_limits(study: Study, options: LimitOptions) -> Limits:
             )
         by_side[side] = limit
         censored[(study.flagged == 0) & (side * study.y < side * limit)] = side
+    _require_measured_values(study, by_side, censored)
     return Limits(by_side, censored, tuple(notes))
 
 

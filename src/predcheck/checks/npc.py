@@ -13,7 +13,7 @@ from predcheck.checks.binned import Binned
 from predcheck.checks.comparison import SimulationResult, band_columns, envelope_of, placement, study_fields
 from predcheck.checks.limits import CensoredBinnedOptions, study_with_limits
 from predcheck.checks.result import Check
-from predcheck.data.table import TableLike
+from predcheck.data.reading import TableLike
 from predcheck.numerics.bands import band
 from predcheck.numerics.cells import Cells, over_replicates
 from predcheck.numerics.quantiles import interval_positions, pick

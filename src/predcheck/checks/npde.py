@@ -13,8 +13,8 @@ from predcheck.checks.comparison import SimulationResult, compare, study_fields
 from predcheck.checks.limits import CensoredBinnedOptions, Limits, study_with_limits
 from predcheck.checks.result import Check, part_numbers, stacked
 from predcheck.checks.vpc.options import Levels
+from predcheck.data.reading import TableLike
 from predcheck.data.study import Study
-from predcheck.data.table import TableLike
 from predcheck.errors import InputError, check_limit
 from predcheck.numerics.bands import band
 from predcheck.numerics.cells import CellQuantiles, over_replicates, row_chunks
@@ -143,6 +143,7 @@ def npde(observed: TableLike, simulated: Any, **options: Any) -> NpdeResult:
 
     settings = validated(NpdeOptions, options)
     study, limits = study_with_limits(observed, simulated, settings)
+    study.require_subjects("Records are decorrelated within each subject.")
     y, replicates = study.y.copy(), np.ascontiguousarray(study.simulated.copy().T)
     _impute(y, replicates, limits, settings.seed)
     pde, own = _decorrelated(study, y, replicates, settings.metric == "npde")

@@ -9,7 +9,7 @@ from pydantic import Field
 from predcheck.checks.calibration import SmoothOptions
 from predcheck.checks.cohort.cohort import Cohort, CohortResult
 from predcheck.checks.result import Check
-from predcheck.data.table import as_numbers
+from predcheck.data.columns import as_numbers
 from predcheck.numerics.intervals import normal_critical_value
 from predcheck.numerics.smoothing import Curve, Scatter
 from predcheck.options import documented, validated

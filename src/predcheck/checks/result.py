@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from html import escape
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -38,12 +39,17 @@ class Result:
             f"{name} = {value:.6g}" for name, value in self.scalars().items()
         )
 
+    def _remarks(self) -> list[str]:
+        reasons = "; ".join(f"{reason}: {n:,}" for reason, n in self.exclusions.itertuples(index=False))
+        return [f"Left out: {reasons}.", *self.notes] if reasons else list(self.notes)
+
     def __repr__(self) -> str:
-        return "\n".join([self._heading(), repr(self.summary), *self.notes])
+        return "\n".join([self._heading(), repr(self.summary), *self._remarks()])
 
     def _repr_html_(self) -> str:
         table = self.summary.to_html(index=False, max_rows=60, na_rep="", float_format="{:.4g}".format)
-        return f"<p>{self._heading()}</p>{table}"
+        remarks = "".join(f"<p>{escape(remark)}</p>" for remark in self._remarks())
+        return f"<p>{self._heading()}</p>{table}{remarks}"
 
     def __deepcopy__(self, memo: object) -> "Result":
         return self

@@ -9,7 +9,7 @@ from typing import Any, cast
 from predcheck.checks.result import find_check
 from predcheck.cli.flags import add_flags, add_output_flags, values_in
 from predcheck.cli.report import exit_status
-from predcheck.data.files.formats import FileOptions
+from predcheck.data.files.reader import FileOptions
 from predcheck.errors import InputError
 from predcheck.grammar.settings import FigureSettings
 from predcheck.options import validated

@@ -7,12 +7,15 @@ import shutil
 from pathlib import Path
 from string import Template
 
-from predcheck.data.table import as_table
+from predcheck.cli.history_starter import layout_lines, prediction_layout_lines
+from predcheck.data.reading import as_table
 from predcheck.errors import InputError
 from predcheck.report.schema import spec_schema
 from predcheck.shipped import shipped
+from predcheck.words import listing
 
 _SCHEMA, _TEMPLATES = "predcheck.schema.json", "predcheck-templates"
+_CLINICAL_COLUMNS = ("horizon", "probability", "risk", "landmark", "stop", "tstop", "status", "CNSR")
 _STARTER = Template("""\
 # yaml-language-server: $$schema=$schema
 # Run with: predcheck report $name
@@ -83,6 +86,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
 
 
+def _data_set(role: str, path: str, layout: list[str]) -> str:
+    file = json.dumps(path, ensure_ascii=False)
+    if not layout:
+        return f"  {role}: {file}\n"
+    lines = [f"  {role}:", f"    file: {file}", "    layout:  # Check that these are the right columns."]
+    return "\n".join([*lines, *(f"      {line}" for line in layout), ""])
+
+
 def run(given: argparse.Namespace) -> int:
     if len(given.files) not in (0, 2):
         raise InputError("Name two files: OBSERVED SIMULATED, or HISTORY PREDICTIONS.")
@@ -91,9 +102,15 @@ def run(given: argparse.Namespace) -> int:
         if path.exists():
             raise InputError(f"{path} exists already. Remove it, or choose another name with -o.")
     tables = [as_table(path, "table") for path in given.files]
-    is_clinical = given.clinical or any(
-        table.find("horizon", "probability", "stop", "tstop", "status") for table in tables
-    )
+    is_clinical = given.clinical or any(table.find(*_CLINICAL_COLUMNS) for table in tables)
+    # A NONMEM data set may well have a column STATUS or RISK.
+    if tables and not given.clinical and all(table.find("DV") for table in tables):
+        is_clinical = False
+    layouts: list[list[str]] = [[], []]
+    open_keys: list[str] = []
+    if is_clinical and tables:
+        layouts[0], open_keys = layout_lines(*tables)
+        layouts[1] = prediction_layout_lines(*tables)
     roles, kind = (
         (("history", "predictions"), "clinical")
         if is_clinical
@@ -107,10 +124,7 @@ def run(given: argparse.Namespace) -> int:
         name=" ".join(given.output.name.split()),
         template=f"{_TEMPLATES}/{kind}.qmd" if given.templates else kind,
         title="Model validation" if is_clinical else "Model evaluation",
-        data="".join(
-            f"  {role}: {json.dumps(path, ensure_ascii=False)}\n"
-            for role, path in zip(roles, paths, strict=True)
-        ),
+        data="".join(map(_data_set, roles, paths, layouts)),
         checks=(
             _HORIZON
             if is_clinical
@@ -122,5 +136,6 @@ def run(given: argparse.Namespace) -> int:
     (folder / _SCHEMA).write_text(json.dumps(spec_schema(), indent=1), encoding="utf-8")
     if given.templates:
         shutil.copytree(shipped("templates"), folder / _TEMPLATES, copy_function=shutil.copyfile)
-    print(f"Wrote {given.output}. Edit it, then run: predcheck report {given.output}")
+    task = f"Fill in {listing(open_keys)} under the history's layout" if open_keys else "Edit it"
+    print(f"Wrote {given.output}. {task}, then run: predcheck report {given.output}")
     return 0

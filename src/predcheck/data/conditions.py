@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator
 
-from predcheck.arrays import Bools
-from predcheck.data.table import as_numbers
+from predcheck.arrays import Bools, Floats
+from predcheck.data.columns import as_numbers, is_numeric, parsed
+from predcheck.data.keys import label_key
+from predcheck.data.spelling import MISSING, Notation
 from predcheck.errors import InputError
 from predcheck.options import as_list
-from predcheck.words import label
+from predcheck.words import label, nearest
 
 _ORDERINGS: dict[str, Callable[[Any, float], Any]] = {
     "<": operator.lt,
@@ -22,6 +24,7 @@ _ORDERINGS: dict[str, Callable[[Any, float], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_ANY_NOTATION = Notation()
 _CONDITION = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>|\snot in\s|\sin\s)\s*(.+)")
 
 
@@ -59,15 +62,63 @@ class Condition:
         items = items if comparison.endswith("in") else [found[3]]
         return cls(text, found[1], comparison, tuple(item.strip().strip("'\"") for item in items))
 
-    def holds(self, column: pd.Series) -> Bools:
-        if self.comparison in _ORDERINGS or column.dtype.kind in "fiub":
-            wanted = as_numbers(pd.Series(self.values), f"The filter {self.text!r}")
-            values = as_numbers(column, f"Column {self.column}")
-            if self.comparison in _ORDERINGS:
-                return np.asarray(_ORDERINGS[self.comparison](values, wanted[0]))
-            among = np.isin(values, wanted)
-        else:
-            among = (
-                column.astype(str).str.casefold().isin([value.casefold() for value in self.values]).to_numpy()
-            )
-        return ~among if self.comparison in ("!=", "not in") else among
+    @property
+    def is_ordering(self) -> bool:
+        return self.comparison in _ORDERINGS
+
+    def _numbers(self) -> Floats:
+        return as_numbers(pd.Series(self.values), f"The filter {self.text!r}")
+
+    def _matches(self, distinct: pd.Series) -> Bools:
+        """values × distinct cells. NA matches a missing cell, and 7 matches 007 where no cell is spelt 7."""
+        is_blank = np.array([value in MISSING for value in self.values])[:, None] & distinct.isna().to_numpy()
+        numbers = parsed(distinct, f"Column {self.column}")[0] if distinct.dtype.kind not in "mM" else np.nan
+        if is_numeric(distinct):
+            return np.asarray(is_blank | (self._numbers()[:, None] == numbers))
+        cells = np.array([label_key(cell).casefold() for cell in distinct.astype(str).tolist()])
+        as_text = np.array([label_key(value).casefold() for value in self.values])[:, None] == cells
+        as_number = parsed(pd.Series(self.values), f"The filter {self.text!r}")[0][:, None] == numbers
+        return np.asarray(np.where(as_text.any(axis=1, keepdims=True), as_text, is_blank | as_number))
+
+    def require_values(self, column: pd.Series) -> None:
+        """A value that no row has is a slip, by which the filter would keep or drop the wrong rows."""
+        if self.is_ordering:
+            return
+        distinct = column.drop_duplicates()
+        for value, is_found in zip(self.values, map(np.any, self._matches(distinct)), strict=True):
+            if not is_found and value not in MISSING:
+                known = map(label, distinct.dropna())
+                raise InputError(
+                    f"The filter {self.text!r} names {value!r}, which {self.column} never is. "
+                    f"{nearest(value, known)}"
+                )
+
+    def holds(self, column: pd.Series, needed: Bools, notation: Notation) -> Bools:
+        if self.is_ordering:
+            values = as_numbers(column, f"Column {self.column}", needed, notation=notation)
+            if np.isnan(limit := self._numbers()[0]):
+                raise InputError(f"The filter {self.text!r} must compare with a number.")
+            return np.asarray(_ORDERINGS[self.comparison](values, limit))
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        among = np.logical_or.reduce(self._matches(pd.Series(distinct)))[codes]
+        return np.asarray(~among if self.comparison in ("!=", "not in") else among)
+
+
+def failures(
+    conditions: Iterable[tuple[Condition, pd.Series]], candidates: Bools, notation: Notation = _ANY_NOTATION
+) -> list[tuple[str, Bools]]:
+    """For each condition and its column, the reason and the rows that it is the first to remove.
+
+    Text where a number is compared is an error only in `candidates` that no condition on labels removes.
+    """
+    conditions = list(conditions)
+    holds = {
+        each: each.holds(column, candidates, notation) for each, column in conditions if not each.is_ordering
+    }
+    needed = np.all([candidates, *holds.values()], axis=0)
+    found, rows = [], np.ones(len(candidates), bool)
+    for condition, column in conditions:
+        passes = condition.holds(column, needed, notation) if condition.is_ordering else holds[condition]
+        found.append((f"filter {condition.text}", rows & ~passes))
+        rows = rows & passes
+    return found

@@ -5,13 +5,24 @@ import warnings
 import pandas as pd
 
 from predcheck.arrays import Floats
-from predcheck.data.files.spelling import MISSING
+from predcheck.data.spelling import MISSING, is_number
 from predcheck.data.table import Table
 from predcheck.errors import InputError
 
 DAYS = {"hours": 1 / 24, "days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 _YEAR_FIRST = r"\d{4}(?:[-/.]\d|\d{4}$)"
+_ISO = r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?"
 _NUMERIC = r"^(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{2}|\d{4})\b"
+
+
+def holds_dates(column: pd.Series) -> bool:
+    if column.dtype.kind != "O":
+        return bool(column.dtype.kind == "M")
+    first = column.dropna().head(1).astype(str)
+    return bool(
+        first.str.match(r"\s*\d+([-/.]\w+[-/.]|[A-Za-z]{3})\d+").any()
+        and not is_number(first.iloc[0].strip())
+    )
 
 
 def _day_comes_first(text: pd.Series, table: Table) -> bool:
@@ -41,6 +52,12 @@ def elapsed(table: Table, names: list[str], origin: str, unit: str, date_format:
         )  # Day numbers of a spreadsheet or SAS; only differences matter.
     elif date_format:
         dates = pd.to_datetime(spelt, format=date_format, errors="coerce", utc=True)
+        # The date cells of a workbook or a frame have no spelling of their own, and come here as ISO dates.
+        dates = dates.fillna(
+            pd.to_datetime(
+                spelt.where(spelt.str.fullmatch(_ISO)), format="ISO8601", utc=True, errors="coerce"
+            )
+        )
     else:
         day_first, year_first = _day_comes_first(spelt, table), spelt.str.match(_YEAR_FIRST)
         spelt = spelt.where(year_first | ~spelt.str.fullmatch(r"\d*\.?\d*"), "")

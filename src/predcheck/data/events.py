@@ -3,120 +3,94 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Bools, Floats, Ints
-from predcheck.data.conditions import Condition, Conditions
-from predcheck.data.long_simulation import recode
-from predcheck.data.records import StratumColumns, SubjectColumn
-from predcheck.data.replicates import Replicates
-from predcheck.data.stays import some_subjects
-from predcheck.data.table import Table
-from predcheck.errors import InputError, check_limit
+from predcheck.data.records import RowOptions
+from predcheck.data.row_rules import COMMENT, RowAccount
 from predcheck.options import Options
-from predcheck.words import listing
 
 
-class EventOptions(Options):
+class _EventColumns(Options):
     time: str = Field("TIME", description="The time column.")
     event: str = Field("DV", description="The column that is 1 at an event and 0 otherwise.")
-    id: SubjectColumn = "ID"
-    by: StratumColumns = ()
-    filter: Conditions = Field((), description="Conditions that a row must meet, such as 'DVID == 2'.")
+
+
+class EventOptions(RowOptions, _EventColumns):
     occurrence: int = Field(1, ge=1, description="Which of a subject's repeated events counts.")
 
 
 @dataclass(frozen=True)
+class EventRows:
+    """The time and the event flag of every row of a table."""
+
+    account: RowAccount
+    time_name: str
+    times: Floats
+    is_event: Bools
+
+    @classmethod
+    def of(cls, account: RowAccount, time: str, event: str) -> "EventRows":
+        table = account.table
+        flags = table.numbers(event, "event", account.in_use)
+        account.leave_out(np.isnan(flags), f"no {event}")
+        account.require_rows()
+        in_use = account.in_use
+        times = table.numbers(time, "time", in_use)
+        table.refuse_rows(in_use & ~(np.isfinite(times) & (times >= 0)), time, "is missing or negative")
+        table.refuse_rows(
+            in_use & (flags != 0) & (flags != 1),
+            event,
+            "is not 0 or 1. Recode censoring as 0, or filter the row",
+        )
+        return cls(account, time, times, in_use & (flags == 1))
+
+    def refuse_uncounted_follow_up(self, subjects: Ints, has_event: Bools) -> None:
+        """Refuse where a subject's only sign of censoring is a row that is no observation.
+
+        Leaving such rows out would drop the subjects without an event, or end their follow-up early.
+        `subjects` numbers each row's, and `has_event` says for each row whether its subject had the event.
+        """
+        account, table = self.account, self.account.table
+        doubtful = ~account.in_use & account.passes_filter & (account.kinds != COMMENT) & ~has_event
+        if not doubtful.any():
+            return
+        if table.find("EVID"):
+            doubtful &= ~np.isin(table.numbers_or_missing("EVID"), (1, 4))
+        elif table.find("AMT"):
+            doubtful &= np.nan_to_num(table.numbers_or_missing("AMT")) == 0
+        last_event, last_other = np.zeros((2, subjects.max() + 2))
+        for last, rows in ((last_event, self.is_event), (last_other, account.in_use & ~self.is_event)):
+            np.maximum.at(last, subjects[rows], self.times[rows])
+        lacks_censoring = (last_other <= last_event)[subjects] & (subjects >= 0)
+        table.refuse_rows(
+            doubtful & lacks_censoring & (self.times > last_event[subjects]),
+            self.time_name,
+            "is no observation (by its MDV, EVID or missing outcome), and no other row shows when its "
+            "subject was censored. Give the last row of follow-up MDV 0, EVID 0 and the outcome 0",
+        )
+
+
+@dataclass(frozen=True)
 class Outcomes:
-    """replicates × subjects. Without the event, the time is that of the subject's last row."""
+    """replicates × courses. Without the event, the time is the last observed, or else −1."""
 
     time: Floats
     is_event: Bools
-    first_row: Ints
-    """Of each subject, in the first replicate."""
-    n_rows: int
 
 
-def rows_in_use(table: Table, options: EventOptions, required: bool) -> Bools:
-    """All but doses: on a dense grid, rows without an observation still show that follow-up went on."""
-    in_use = ~np.isin(table.numbers("EVID"), (1, 4)) if table.find("EVID") else np.ones(len(table), bool)
-    for condition in map(Condition.parse, options.filter):
-        if required or table.find(condition.column):
-            in_use &= condition.holds(table.column(condition.column, "filter"))
-    if not in_use.any():
-        raise InputError(f"{table.name} has no row left after filtering.")
-    endpoints = table.column("DVID")[in_use].dropna().unique() if table.find("DVID") else []
-    if len(set(endpoints) - {0}) > 1:
-        raise InputError(
-            f"{table.name} has the endpoints {listing(sorted(endpoints))} in DVID. Choose the event's with a"
-            " filter."
-        )
-    return in_use
-
-
-def outcomes(
-    table: Table, time: str, event: str, cell: Ints, shape: tuple[int, int], occurrence: int
-) -> Outcomes:
-    """`cell` numbers each row's replicate and subject, and is negative for rows left out."""
-    in_use = cell >= 0
-    times, flags = table.numbers(time, "time", in_use), np.nan_to_num(table.numbers(event, "event", in_use))
-    table.refuse_rows(in_use & ~(np.isfinite(times) & (times >= 0)), time, "is missing or negative")
-    table.refuse_rows(
-        in_use & (flags != 0) & (flags != 1), event, "is not 0 or 1. Recode censoring as 0, or filter the row"
-    )
-    rows = np.flatnonzero(in_use)
+def outcomes(rows: EventRows, slot: Ints, shape: tuple[int, int], occurrence: int) -> Outcomes:
+    """`slot` is each row's flat position in the result, and is negative for rows left out."""
+    used, times = np.flatnonzero(slot >= 0), rows.times
     last = np.full(shape[0] * shape[1], -1.0)
-    np.maximum.at(last, cell[rows], times[rows])
-    events = rows[flags[rows] == 1]
-    step = np.diff(cell[events])
+    np.maximum.at(last, slot[used], times[used])
+    events = used[rows.is_event[used]]
+    step = np.diff(slot[events])
     if not ((step > 0) | ((step == 0) & (np.diff(times[events]) >= 0))).all():
-        events = events[np.lexsort((times[events], cell[events]))]
-    opens = np.flatnonzero(np.diff(cell[events], prepend=-1))
-    chosen = events[opens[np.diff(opens, append=len(events)) >= occurrence] + occurrence - 1]
+        events = events[np.lexsort((times[events], slot[events]))]
+    firsts = np.flatnonzero(np.diff(slot[events], prepend=-1))
+    chosen = events[firsts[np.diff(firsts, append=len(events)) >= occurrence] + occurrence - 1]
     is_event = np.zeros(len(last), bool)
-    last[cell[chosen]], is_event[cell[chosen]] = times[chosen], True
-    first_row = np.zeros(shape[1], np.int64)
-    of_first = rows[cell[rows] < shape[1]][::-1]
-    first_row[cell[of_first]] = of_first
-    return Outcomes(last.reshape(shape), is_event.reshape(shape), first_row, len(rows))
-
-
-def _replicate_numbers(table: Table, label: str | None, ids: pd.Series) -> Ints:
-    if label:
-        numbers: Ints = pd.factorize(table.column(label))[0]
-        table.refuse_rows(numbers < 0, label, "is empty")
-        return numbers
-    codes, distinct = pd.factorize(ids)
-    opens = np.diff(codes, prepend=-2) != 0
-    if not np.array_equal(codes[opens], np.arange(opens.sum()) % len(distinct)):
-        raise InputError(
-            f"{table.name} does not repeat its subjects in one order, so it needs a replicate column. "
-            "Name it with Replicates(replicate=...) or --simulated-replicate."
-        )
-    return np.asarray((np.cumsum(opens) - 1) // len(distinct))
-
-
-def simulated_outcomes(
-    simulated: Replicates, observed: Table, subjects: pd.Index, options: EventOptions
-) -> Outcomes:
-    table = simulated.table
-    if table is None or simulated.matrix is not None:
-        raise InputError("Simulated events must be a table with subject, time and event columns.")
-    own = simulated.columns(options.time, options.event, options.id, observed)
-    ids = table.column(own.id or options.id, "id")
-    replicate, subject = _replicate_numbers(table, own.replicate, ids), recode(ids, subjects)
-    shape = (int(replicate.max()) + 1, len(subjects))
-    check_limit("simulated values", shape[0] * shape[1], table.name)
-    cell = np.where(
-        rows_in_use(table, options, required=False) & (subject >= 0), replicate * shape[1] + subject, -1
-    )
-    found = outcomes(table, own.x or options.time, own.y, cell, shape, options.occurrence)
-    absent = found.time < 0
-    if absent.any():
-        first = int(absent.any(axis=1).argmax())
-        raise InputError(
-            f"{table.name}: replicate {first + 1} has no row for {some_subjects(subjects[absent[first]])}. It"
-            " is cut off, or lacks the rows at which subjects without an event are censored."
-        )
-    return found
+    last[slot[chosen]] = times[chosen]
+    is_event[slot[chosen]] = True
+    return Outcomes(last.reshape(shape), is_event.reshape(shape))

@@ -1,58 +1,38 @@
 """Event histories in the layouts that people keep them, as rows of one kind."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field
 
 from predcheck.arrays import STAYS, Floats, Ints
-from predcheck.data.dates import elapsed
-from predcheck.data.files.spelling import MISSING
-from predcheck.data.stays import Rows, Stays, checked_stays, state_key
-from predcheck.data.table import TableLike, as_table
-from predcheck.errors import InputError, check_limit
-from predcheck.options import Names, Options, as_list, documented, validated
-from predcheck.words import label, listing
+from predcheck.data.conditions import Condition, failures
+from predcheck.data.dates import elapsed, holds_dates
+from predcheck.data.history_layout import HistoryLayout
+from predcheck.data.reading import TableLike, as_table
+from predcheck.data.state_codes import Codes, StateCodes, is_cdisc_flag
+from predcheck.data.stays import Rows, Stays, checked_stays
+from predcheck.data.table import Table
+from predcheck.errors import InputError
+from predcheck.options import documented, validated
+from predcheck.words import label
 
-_CENSORING_WORDS = ("censor", "censored", "cens", "censoring")
+USUAL_NAMES = {
+    "id": ("id", "subject", "usubjid"),
+    "start": ("start", "tstart"),
+    "stop": ("stop", "tstop"),
+    "from_state": ("from", "istate"),
+    "to_state": ("to",),
+    "time": ("time",),
+    "status": ("status", "event", "CNSR"),
+}
+_CODED = ("id", "from_state", "to_state", "status")
 
 
-def _code_names(value: Any) -> Any:
-    """A mapping; "1=Relapse" items; or names, for the codes 1, 2, ..."""
-    if isinstance(value, Mapping):
-        return {label(code): label(name) for code, name in value.items()}
-    items = [label(item) for item in as_list(value)]
-    if all("=" in item for item in items):
-        return dict(item.split("=", 1) for item in items)
-    return {str(code): name for code, name in enumerate(items, 1)}
-
-
-class HistoryLayout(Options):
-    id: str | None = Field(None, description="The subject column (id).")
-    start: str | None = Field(None, description="When a stay starts (start, tstart).")
-    stop: str | None = Field(None, description="When a stay ends (stop, tstop).")
-    from_state: str | None = Field(None, description="The state of the stay (from, istate).")
-    to_state: str | None = Field(None, description="The next state, empty at censoring (to).")
-    time: str | None = Field(None, description="The follow-up time, with one row a subject (time).")
-    status: str | None = Field(None, description="How a row ends (status, event).")
-    censored: str | None = Field(None, description="The code that means censoring, if not 0 or empty.")
-    states: Annotated[
-        Mapping[str, str], BeforeValidator(_code_names, json_schema_input_type=dict[str, str] | list[str])
-    ] = Field({}, description="The name of each state code, such as 1=Relapse,2=Death.")
-    initial: str = Field("Event-free", description="The name of the first state, where no column gives it.")
-    absorbing: Names = Field((), description="States that are absorbing although rows are spent in them.")
-    origin_date: str | None = Field(None, description="The column of dates from which dated times count.")
-    unit: Literal["hours", "days", "weeks", "months", "years"] | None = Field(
-        None, description="The unit into which dates are converted."
-    )
-    date_format: str | None = Field(
-        None, description="How dates are spelt, where that is ambiguous: %d/%m/%Y."
-    )
+def _option(role: str) -> str:
+    return f"History({role}=...) or --history-{role.replace('_', '-')}"
 
 
 @documented(HistoryLayout)
@@ -68,21 +48,44 @@ class History:
     def __init__(self, table: TableLike, **layout: Any) -> None:
         self.table = as_table(table, "history")
         self.layout = validated(HistoryLayout, layout)
+        self.whole = self
+        """The history that this one is a part or a resample of."""
 
     def __deepcopy__(self, memo: object) -> "History":
         return self
 
-    def _find(self, role: str, *usual: str) -> str | None:
-        stated = getattr(self.layout, role)
-        return self.table.require(stated, role) if stated else self.table.find(*usual)
+    def _meaning(self, name: str) -> pd.Series:
+        column = self.table.column(name)
+        return (column == 0).astype(int) if is_cdisc_flag(name) else column
 
-    def _need(self, role: str, *usual: str) -> str:
-        remedy = f"Name it with History({role}=...) or --history-{role.replace('_', '-')}."
-        return self._find(role, *usual) or self.table.require(usual[0], role, remedy)
+    def _find(self, role: str) -> str | None:
+        if stated := getattr(self.layout, role):
+            return self.table.require(stated, role)
+        usual = USUAL_NAMES[role]
+        if role == "time" and self.table.find("CNSR"):
+            usual = (*usual, "AVAL")
+        return self.table.one_of(usual, _option(role), role in _CODED, self._meaning)
+
+    def _need(self, role: str) -> str:
+        return self._find(role) or self.table.require(
+            USUAL_NAMES[role][0], role, f"Name it with {_option(role)}."
+        )
 
     @cached_property
     def id_column(self) -> str | None:
-        return self._find("id", "id", "subject", "usubjid")
+        return self._find("id")
+
+    @cached_property
+    def ids(self) -> pd.Series:
+        """Of each row. Without an id column, the rows are numbered from 1."""
+        if self.id_column:
+            return self.table.column(self.id_column)
+        return pd.Series(np.arange(1, len(self.table) + 1))
+
+    @property
+    def has_stays(self) -> bool:
+        """Whether a subject may have several rows."""
+        return not self.layout.time and self._find("stop") is not None
 
     @cached_property
     def stays(self) -> Stays:
@@ -92,151 +95,147 @@ class History:
     @cached_property
     def rows_by_subject(self) -> list[Ints]:
         """The table's rows for each of `stays.ids`."""
-        if self.id_column is None:
-            return list(np.arange(len(self.table))[:, None])
-        subject = self.stays.ids.get_indexer(self.table.column(self.id_column))
+        subject = self.stays.ids.get_indexer(self.ids)
         return np.split(np.argsort(subject, kind="stable"), np.bincount(subject).cumsum()[:-1])
+
+    def with_table(self, table: Table) -> "History":
+        """Other rows in the same layout, which need not have every stated code."""
+        history = History(table)
+        history.layout, history.whole = self.layout, self.whole
+        return history
+
+    def readable_part(self, conditions: Sequence[Condition]) -> tuple["History", list[tuple[str, int]]]:
+        """The history or, where its faults lie in rows that the filter removes, the rest of it.
+
+        Also gives the subjects that each condition removed in that case.
+        """
+        try:
+            self.stays  # noqa: B018
+        except InputError:
+            columns = [
+                (each, self.table.column(each.column)) for each in conditions if self.table.find(each.column)
+            ]
+            if self.has_stays:  # A value that changes counts at the origin, which takes the stays to find.
+                columns = [pair for pair in columns if pair[1].groupby(self.ids.array).nunique().max() <= 1]
+            if not columns:
+                raise
+        else:
+            return self, []
+        kept, exclusions = np.ones(len(self.table), bool), []
+        for reason, removed in failures(columns, kept, self.table.notation):
+            n_before, kept = self.ids[kept].nunique(), kept & ~removed
+            exclusions.append((reason, n_before - self.ids[kept].nunique()))
+        if not kept.any():
+            raise InputError(f"The filter leaves no row of {self.table.name}.")
+        part = self.with_table(self.table.subset(kept, "filtered"))
+        part.ids = self.ids[kept]
+        return part, exclusions
 
     def _times(self, *names: str) -> list[Floats]:
         layout = self.layout
-        if layout.origin_date is None:
-            for name in names:
-                column = self.table.column(name)
-                if column.dtype.kind == "M" or re.match(r"\d+[-/.]\w+[-/.]\d+", str(column.iloc[0])):
-                    raise InputError(f"{self.table.where(name)} holds dates. State origin_date and unit.")
-            return [self.table.complete_numbers(name, "time") for name in names]
-        if layout.unit is None:
-            raise InputError(
-                "With origin_date, state the unit of the horizons: days, weeks, months or years."
-            )
-        return elapsed(self.table, list(names), layout.origin_date, layout.unit, layout.date_format)
+        if layout.origin_date and layout.unit:
+            return elapsed(self.table, list(names), layout.origin_date, layout.unit, layout.date_format)
+        for name in names:
+            if holds_dates(self.table.column(name)):
+                raise InputError(f"{self.table.where(name)} holds dates. State origin_date and unit.")
+        return [self.table.complete_numbers(name, "time") for name in names]
 
-    def _labels(self, name: str) -> tuple[Ints, list[str]]:
-        column = self.table.column(name)
-        codes, values = pd.factorize(
-            column.astype(int) if column.dtype == bool else column, use_na_sentinel=False
-        )
-        check_limit("states", len(values), self.table.where(name))
-        spelt = ["" if pd.isna(value) else label(value).strip() for value in values]
-        return codes, [{"TRUE": "1", "FALSE": "0"}.get(text.upper(), text) for text in spelt]
+    def _follow_up(self) -> tuple[Floats, Floats]:
+        """The start and end of each subject's one row. Without a start, all are followed from time 0."""
+        table, time, start = self.table, self._need("time"), self._find("start")
+        # A calendar date beside a duration is on another clock, and says nothing of late entry.
+        if start and (
+            self.layout.start or holds_dates(table.column(start)) == holds_dates(table.column(time))
+        ):
+            first, last = self._times(start, time)
+            return first, last
+        (last,) = self._times(time)
+        entry = table.find("entry")
+        if entry and not (self.layout.origin_date or holds_dates(table.column(entry))):
+            first = table.numbers_or_missing(entry)
+            if (first > 0).any() and (first <= last).all():
+                raise InputError(
+                    f"{table.where(entry)} may mark late entry, which would change who is at risk. If it "
+                    f"does, state start={entry!r}; otherwise rename it."
+                )
+        return np.zeros(len(last)), last
 
     def _rows(self) -> tuple[Rows, str]:
         table, layout = self.table, self.layout
-        names = _StateNames(layout.states)
-        has_intervals = not layout.time and self._find("stop", "stop", "tstop") is not None
-        if has_intervals:
-            ids = table.column(self.id_column or self._need("id", "id"))
-            start, stop = self._times(
-                self._need("start", "start", "tstart"), self._need("stop", "stop", "tstop")
-            )
+        if self.has_stays:
+            self._need("id")
+            start, stop = self._times(self._need("start"), self._need("stop"))
         else:
-            ids = table.column(self.id_column) if self.id_column else pd.Series(np.arange(1, len(table) + 1))
-            (stop,) = self._times(self._need("time", "time"))
-            start = np.zeros(len(stop))
-        table.refuse_rows(ids.isna().to_numpy(), self.id_column or "id", "is empty")
+            start, stop = self._follow_up()
+        table.refuse_rows(self.ids.isna().to_numpy(), self.id_column or "id", "is empty")
+        from_column = self._find("from_state")
+        if not (self.has_stays or layout.from_state) and from_column and from_column.lower() == "from":
+            from_column = from_column if table.find("to") else None  # Alone, it may well be a place.
+        to_column = self._find("to_state") if from_column or layout.to_state else None
+        if from_column and not to_column and not self._find("status"):
+            self._need("to_state")
+        ends = Codes.of(table, to_column or self._need("status"))
+        starts = Codes.of(table, from_column) if from_column else None
+        every_code = {
+            "" if pd.isna(code) else label(code)
+            for name in filter(None, (from_column, ends.name))
+            for code in self.whole.table.column(name).unique().tolist()
+        }
+        states = StateCodes(table, layout, every_code)
         kept: Ints = np.arange(len(table))
-        from_column = self._find("from_state", "from", "istate") if has_intervals else None
-        state = None
-        if from_column:
-            codes, spelt = self._labels(from_column)
-            table.refuse_rows(np.array([not text for text in spelt])[codes], from_column, "is empty")
-            state = names.encode(spelt)[codes]
-        if state is not None and self._find("to_state", "to"):
-            codes, spelt = self._labels(self._need("to_state", "to"))
-            blank = {*MISSING, *_CENSORING_WORDS, "0", layout.censored} - {*names.spellings}
-            to = names.encode([None if {text, text.lower()} & blank else text for text in spelt])[codes]
-            description = "stays"
-            if layout.status or (table.find("status") and table.find("Tstart")):
-                kept, to = self._transitions_taken(ids, start, stop, state, to)
+        state = initial = None
+        if starts:
+            layout.refuse_stated(["initial"], f"where the column {from_column} gives the first state")
+            state = states.from_states(starts)
+        if not to_column:
+            to = states.outcomes(ends)
+            description = "(tstart, tstop, event) rows" if self.has_stays else "one row a subject"
+        else:
+            to, description = states.next_states(ends, starts.spelt if starts else ()), "stays"
+            if self._lists_possible_moves(to):
+                kept, to = self._moves_taken(start, stop, state, to)
                 description = "mstate's long format"
-            elif (
-                table.find("status") and (to != STAYS).all() and set(self._labels("status")[1]) == {"0", "1"}
-            ):
-                raise InputError(
-                    f"{table.name} has a next state in every row, and also a 0/1 status. If 0 means that the "
-                    "move was not made, state status='status'; otherwise rename that column."
-                )
+        if state is None:
+            initial = states.number(layout.initial)
         else:
-            if state is not None and not self._find("status", "status", "event"):
-                self._need("to_state", "to")
-            to = self._outcomes(names)
-            description = "(tstart, tstop, event) rows" if has_intervals else "one row a subject"
-        initial = int(names.encode([layout.initial])[0]) if state is None else None
-        state = None if state is None else state[kept]
-        return (
-            Rows(kept, ids.take(kept), start[kept], stop[kept], state, to[kept], names.names, initial),
-            description,
-        )
+            state = state[kept]
+        ids = self.ids.take(kept)
+        is_one_row_each = not self.has_stays and not (to_column and start.any())
+        return Rows(
+            kept, ids, start[kept], stop[kept], state, to[kept], states.names, initial, is_one_row_each
+        ), description
 
-    def _outcomes(self, names: "_StateNames") -> Ints:
-        layout, name = self.layout, self._need("status", "status", "event")
-        codes, spelt = self._labels(name)
-        self.table.refuse_rows(
-            np.array([not text for text in spelt])[codes], name, "is empty. Give it a code"
-        )
-        present = set(spelt)
-        if layout.censored is not None:
-            censoring = {text for text in present if text.casefold() == layout.censored.casefold()}
-            if not censoring and present - {*layout.states} and layout.states:
-                raise InputError(
-                    f"{self.table.where(name)} has the codes {listing(sorted(present))}, not"
-                    f" {layout.censored}."
-                )
-        else:
-            censoring = {
-                text for text in present - {*layout.states} if text.lower() in ("0", *_CENSORING_WORDS)
-            }
-        events = present - censoring
-        is_plain = present <= {"0", "1"} and not layout.states and len(events) < 2
-        is_worded = bool(censoring) and not any(text.isdecimal() for text in events)
-        is_stated = events <= {*layout.states} if layout.states else layout.censored is not None
-        if not (is_plain or is_worded or is_stated):
+    def _lists_possible_moves(self, to: Ints) -> bool:
+        table = self.table
+        if self.layout.status or (table.find("status") and table.find("Tstart")):
+            return True
+        if (
+            table.find("status")
+            and (to != STAYS).all()
+            and set(Codes.of(table, "status").spelt) == {"0", "1"}
+        ):
             raise InputError(
-                f"{self.table.where(name)} has the codes {listing(sorted(present))}. State which means"
-                " censoring and name the others, as in History(censored=0, states={1: 'Relapse', 2:"
-                " 'Death'}) or --history-censored 0 --history-states 1=Relapse,2=Death."
+                f"{table.name} has a next state in every row, and also a 0/1 status. If 0 means that the "
+                "move was not made, state status='status'; otherwise rename that column."
             )
-        names.encode(["Event"] if is_plain else list(layout.states))
-        return names.encode([None if text in censoring else "Event" if is_plain else text for text in spelt])[
-            codes
-        ]
+        return False
 
-    def _transitions_taken(
-        self, ids: pd.Series, start: Floats, stop: Floats, state: Ints, to: Ints
-    ) -> tuple[Ints, Ints]:
+    def _moves_taken(self, start: Floats, stop: Floats, state: Ints | None, to: Ints) -> tuple[Ints, Ints]:
         """mstate has a row for each possible move; keep the one taken, or any if none was."""
-        name = self._need("status", "status")
+        name = self._need("status")
         status = self.table.complete_numbers(name, "status")
+        if is_cdisc_flag(name):
+            status = (status == 0).astype(float)
         self.table.refuse_rows(~np.isin(status, (0, 1)), name, "is not 0 or 1")
-        keys = pd.DataFrame({"id": ids.array, "start": start, "stop": stop, "state": state})
+        keys = pd.DataFrame(
+            {"id": self.ids.array, "start": start, "stop": stop, "state": 0 if state is None else state}
+        )
         stay = keys.groupby(list(keys), sort=False, observed=True).ngroup().to_numpy()
         taken = np.bincount(stay, status)
         self.table.refuse_rows(taken[stay] > 1, name, "is one of two moves out of the same stay")
         kept = np.unique(stay, return_index=True)[1]
         kept[stay[status == 1]] = np.flatnonzero(status == 1)
         return kept, np.where(status == 1, to, STAYS)
-
-
-@dataclass
-class _StateNames:
-    renaming: Mapping[str, str]
-
-    def __post_init__(self) -> None:
-        self.names: list[str] = []
-        self.spellings: list[str] = []
-
-    def encode(self, spelt: Sequence[str | None]) -> Ints:
-        codes = []
-        for text in spelt:
-            if text is None:
-                codes.append(STAYS)
-                continue
-            name, keys = self.renaming.get(text, text), [state_key(known) for known in self.names]
-            if state_key(name) not in keys:
-                self.names.append(name)
-            self.spellings.append(text)
-            codes.append([*keys, state_key(name)].index(state_key(name)))
-        return np.array(codes, np.int64)
 
 
 def as_history(history: Any) -> History:

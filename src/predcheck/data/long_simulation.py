@@ -5,20 +5,68 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from predcheck.arrays import Bools, Ints
+from predcheck.arrays import Bools, Floats, Ints
 from predcheck.data.conditions import Condition
-from predcheck.data.keys import Strata, comparable
-from predcheck.data.records import ROW_FLAGS, USED, RecordOptions, row_kinds
+from predcheck.data.keys import Strata, recode
+from predcheck.data.records import RecordOptions, RowOptions
 from predcheck.data.replicates import Replicates, SimulatedColumns
+from predcheck.data.row_rules import ENDPOINT_COLUMNS, RowAccount, endpoint_codes
+from predcheck.data.study import Study
 from predcheck.data.table import Table
 from predcheck.errors import InputError
+from predcheck.words import listing
 
 
-def recode(values: pd.Series, known: pd.Series) -> Ints:
-    """The position of each value among the distinct known ones, or −1."""
-    codes, distinct = pd.factorize(values)
-    ours, theirs = comparable(pd.Series(known).reset_index(drop=True), pd.Series(distinct))
-    return np.asarray(np.append(pd.Index(ours).get_indexer(theirs), -1)[codes])
+def simulated_rows(
+    table: Table, own: SimulatedColumns, options: RowOptions, x: str, needs_every_column: bool
+) -> RowAccount:
+    """The account of a simulation's rows, by the observed table's rules and filter."""
+    renamed = {x.casefold(): own.x, options.id.casefold(): own.id}
+    conditions = []
+    for condition in map(Condition.parse, options.filter):
+        name = renamed.get(condition.column.casefold()) or table.find(condition.column)
+        if name or needs_every_column:
+            conditions.append((condition, name or table.require(condition.column, "filter")))
+    account = RowAccount(table, conditions, own.id, table.find("TIME") or own.x)
+    account.apply_flags_and_filter()
+    return account
+
+
+def labelled_replicates(table: Table, own: SimulatedColumns, in_use: Bools) -> Ints:
+    """Each row's replicate, by the column that numbers them.
+
+    The parts of a simulation may each count from 1. A number that comes back for the same subjects and
+    endpoints, with time starting again, is therefore a new replicate.
+    """
+    assert own.replicate is not None
+    numbers: Ints = pd.factorize(table.column(own.replicate))[0]
+    table.refuse_rows(in_use & (numbers < 0), own.replicate, "is empty")
+    starts = np.flatnonzero(np.diff(numbers, prepend=-2))
+    n_labels = int(numbers.max()) + 1
+    if len(starts) == n_labels or n_labels == 1 or own.x is None:
+        return numbers
+    again = next(block for block in range(1, len(starts)) if numbers[starts[block]] == numbers[0])
+    bounds = np.append(starts, len(numbers))
+    blocks = [slice(bounds[block], bounds[block + 1]) for block in (0, again)]
+    keys = [table.column(name) for name in table.find_all([*filter(None, [own.id]), *ENDPOINT_COLUMNS])]
+    has_same_keys = all(
+        set(key.iloc[blocks[0]].dropna()) == set(key.iloc[blocks[1]].dropna()) for key in keys
+    )
+    has_all_subjects = own.id is not None and keys[0].iloc[blocks[0]].nunique() == keys[0].nunique()
+    times: Floats = table.numbers_or_missing(own.x)
+    restarts = np.nanmin(times[blocks[1]]) < np.nanmax(times[blocks[0]])
+    if has_same_keys and has_all_subjects and restarts:
+        return np.repeat(np.arange(len(starts)), np.diff(bounds))
+    return numbers
+
+
+def refuse_hidden_endpoints(table: Table, name: str, codes: pd.Series) -> None:
+    """For a simulation's endpoint column that the observed table lacks."""
+    if codes.nunique() > 1:
+        raise InputError(
+            f"{table.name} has the endpoints {listing(sorted(codes.dropna().unique()))} in {name}, and the "
+            "observed table does not say which it holds. Give it that column, or state pool_endpoints."
+        )
 
 
 @dataclass(frozen=True)
@@ -40,13 +88,10 @@ class LongSimulation:
                 f"{table.name} needs a column that numbers the replicates. "
                 "Name it with Replicates(replicate=...) or --simulated-replicate."
             )
-        replicate = pd.factorize(table.column(own.replicate))[0]
-        table.refuse_rows(replicate < 0, own.replicate, "is empty")
-        flags = {name: table.numbers(name) for name in ROW_FLAGS if table.find(name)}
-        in_use = row_kinds(flags, len(table)) == USED
-        for condition in map(Condition.parse, options.filter):
-            in_use &= condition.holds(table.column(condition.column, "filter"))
-        return cls(table, own, replicate, in_use)
+        account = simulated_rows(table, own, options, options.x, needs_every_column=True)
+        return cls(
+            account.table, own, labelled_replicates(account.table, own, account.in_use), account.in_use
+        )
 
     def first_replicate(self, options: RecordOptions) -> pd.DataFrame:
         """One replicate under the observed table's names, to stand in for it."""
@@ -57,11 +102,27 @@ class LongSimulation:
         clashing = [name for name in frame if name.casefold() in map(str.casefold, renamed)]
         return frame.drop(columns=clashing).assign(**renamed)
 
-    def stratum(self, strata: Strata) -> Ints:
-        """Each row's stratum among the observed ones, or −1."""
-        ours, theirs = np.zeros(len(strata), np.int64), np.zeros(len(self.table), np.int64)
-        for name, keys in strata.keys.items():
-            levels = keys.drop_duplicates()
-            ours = ours * (len(levels) + 1) + recode(keys, levels) + 1
-            theirs = theirs * (len(levels) + 1) + recode(self.table.column(str(name), "by"), levels) + 1
-        return np.asarray(pd.Index(ours).get_indexer(theirs))
+    def stratum(self, study: Study, pools_endpoints: bool) -> Ints:
+        """Each row's stratum among the observed ones, or −1, as for an endpoint that was not observed."""
+        columns = {name: self.table.column(name, "by") for name in study.by}
+        in_use = self.in_use
+        for name in () if pools_endpoints else self.table.find_all(ENDPOINT_COLUMNS):
+            codes = endpoint_codes(self.table.column(name).where(self.in_use), name)
+            if observed_name := study.records.table.find(name):
+                if observed_name in study.endpoints:
+                    columns[observed_name] = codes
+                elif codes.nunique() > 1:
+                    observed = endpoint_codes(study.column(name, "endpoint"), name)
+                    in_use = in_use & (recode(codes, observed.dropna().drop_duplicates()) >= 0)
+            elif not study.endpoints:
+                refuse_hidden_endpoints(self.table, name, codes)
+        return np.where(in_use, stratum_of_rows(study.strata, columns, len(self.table)), -1)
+
+
+def stratum_of_rows(strata: Strata, columns: dict[str, pd.Series], n_rows: int) -> Ints:
+    known, own = np.zeros(len(strata), np.int64), np.zeros(n_rows, np.int64)
+    for name, keys in strata.keys.items():
+        levels = keys.drop_duplicates()
+        known = known * (len(levels) + 1) + recode(keys, levels) + 1
+        own = own * (len(levels) + 1) + recode(columns[str(name)], levels) + 1
+    return np.asarray(pd.Index(known).get_indexer(own))

@@ -1,15 +1,16 @@
 """Pair the rows of one replicate with the observed rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from predcheck.arrays import Bools, Floats, Ints
-from predcheck.data.records import DOSE, MISSING_DV, UNUSED, USED
+from predcheck.data.precision import Precision
+from predcheck.data.row_rules import COMMENT, DOSE, MISSING_DV, UNUSED, USED
 
-# Half a unit in the last of NONMEM's five significant digits, or of a FORMAT with four decimals.
-_ROUNDING = 5.001e-5
 ABSENT, AMBIGUOUS = -1, -2
 
 
@@ -20,27 +21,29 @@ class Keys:
     codes: list[Ints]
     times: list[Floats]
     kinds: Ints
+    precisions: list[Precision]
+    """Of each of the times."""
 
     def __len__(self) -> int:
         return len(self.kinds)
 
+    def take(self, rows: Ints) -> "Keys":
+        codes = [values[rows] for values in self.codes]
+        times = [values[rows] for values in self.times]
+        return Keys(codes, times, self.kinds[rows], self.precisions)
 
-def _tolerance_floor(first: Floats, second: Floats) -> float:
-    fixed_decimals = any(np.array_equal(np.round(t, 4), t, equal_nan=True) for t in (first, second))
-    return _ROUNDING if fixed_decimals else 0.0
 
-
-def _close(first: Floats, second: Floats, floor: float) -> Bools:
-    allowed = np.maximum(_ROUNDING * np.maximum(np.abs(first), np.abs(second)), floor)
-    return np.asarray((np.abs(first - second) <= allowed) | (np.isnan(first) & np.isnan(second)))
+def _times(observed: Keys, simulated: Keys) -> Iterator[tuple[Floats, Floats, Precision]]:
+    precisions = map(Precision.coarser, observed.precisions, simulated.precisions)
+    return zip(observed.times, simulated.times, precisions, strict=True)
 
 
 def _agree(observed: Keys, simulated: Keys, rows: Ints, partners: Ints) -> Bools:
     agree = np.ones(len(rows), bool)
     for ours, theirs in zip(observed.codes, simulated.codes, strict=True):
         agree &= ours[rows] == theirs[partners]
-    for ours_t, theirs_t in zip(observed.times, simulated.times, strict=True):
-        agree &= _close(ours_t[rows], theirs_t[partners], _tolerance_floor(ours_t, theirs_t))
+    for own_times, simulated_times, precision in _times(observed, simulated):
+        agree &= precision.close(own_times[rows], simulated_times[partners])
     return agree
 
 
@@ -51,13 +54,11 @@ def _clusters(observed: Keys, simulated: Keys) -> tuple[Ints, Ints]:
     for pair in zip(observed.codes, simulated.codes, strict=True):
         codes = np.concatenate(pair) + 1
         cluster = np.unique(cluster * (codes.max() + 1) + codes, return_inverse=True)[1]
-    for ours, theirs in zip(observed.times, simulated.times, strict=True):
-        times = np.concatenate([ours, theirs])
+    for own_times, simulated_times, precision in _times(observed, simulated):
+        times = np.concatenate([own_times, simulated_times])
         order = np.lexsort((times, cluster))
         times = times[order]
-        opens = (np.diff(cluster[order]) != 0) | ~_close(
-            times[1:], times[:-1], _tolerance_floor(ours, theirs)
-        )
+        opens = (np.diff(cluster[order]) != 0) | ~precision.close(times[1:], times[:-1])
         cluster[order] = np.concatenate([[0], np.cumsum(opens)])
     return order, cluster[order]
 
@@ -70,7 +71,7 @@ def match(observed: Keys, simulated: Keys) -> Ints:
     """
     n = len(observed)
     used = np.flatnonzero(observed.kinds == USED)
-    for rows in (np.arange(n), used):
+    for rows in (np.arange(n), np.flatnonzero(observed.kinds != COMMENT), used):
         same_rows = len(rows) == len(simulated) and (
             not simulated.kinds.any() or not (simulated.kinds[observed.kinds[rows] == USED] == DOSE).any()
         )
@@ -96,3 +97,19 @@ def match(observed: Keys, simulated: Keys) -> Ints:
     paired = np.flatnonzero(partner >= 0)
     partner[paired[~_agree(observed, simulated, paired, partner[paired])]] = ABSENT
     return partner
+
+
+def match_by_row_key(observed: Keys, simulated: Keys, observed_key: Floats, simulated_key: Floats) -> Ints:
+    """As `match`, where the simulation numbers each row after the observed one that it stands for.
+
+    The observed rows may have been cut or reordered since. The key then only orders tied simulated rows.
+    """
+    known = pd.Index(simulated_key)
+    if known.is_unique:
+        partner = np.where(observed.kinds == USED, known.get_indexer(observed_key), ABSENT)
+        used = np.flatnonzero(observed.kinds == USED)
+        if (partner[used] >= 0).all() and _agree(observed, simulated, used, partner[used]).all():
+            return partner
+    order = np.argsort(simulated_key, kind="stable")
+    partner = match(observed, simulated.take(order))
+    return np.where(partner >= 0, order[np.maximum(partner, 0)], partner)

@@ -1,48 +1,32 @@
 """Predicted probabilities in any layout, as one models × horizons × states × subjects array."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field
 
 from predcheck.arrays import Floats, Ints
-from predcheck.data.grids import Axis, arrange
-from predcheck.data.stays import some_subjects, state_key
-from predcheck.data.table import Table, TableLike, as_numbers, as_table
-from predcheck.errors import InputError, check_limit
-from predcheck.options import Names, Options, as_list, documented, validated
-from predcheck.options import as_numbers as number_list
-from predcheck.words import label
+from predcheck.data.columns import as_numbers, is_numeric, plain_column
+from predcheck.data.grids import arrange
+from predcheck.data.prediction_columns import (
+    UNNAMED,
+    PredictionColumns,
+    PredictionLayout,
+    find_column,
+    id_column,
+)
+from predcheck.data.reading import TableLike, as_table, is_path
+from predcheck.data.stays import some_subjects
+from predcheck.data.table import Table
+from predcheck.errors import InputError, UnusedOption, check_limit
+from predcheck.options import as_list, documented, validated
+from predcheck.words import label, listing
 
-UNNAMED = ""
-
-
-def _horizon_columns(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {label(name): horizon for name, horizon in value.items()}
-    items = [label(item) for item in number_list(value)]
-    return {item.split("=")[0]: item.split("=")[-1] for item in items}
-
-
-class PredictionLayout(Options):
-    id: str | None = Field(None, description="The subject column (id).")
-    horizon: str | None = Field(None, description="The horizon column (horizon, time).")
-    state: str | None = Field(None, description="The state column (state).")
-    probability: str | None = Field(None, description="The probability column (probability, risk).")
-    model: str | None = Field(None, description="The column that names the model (model).")
-    states: Names = Field(
-        (), description="The columns of a table wide by state, or the states of an array, or the one state."
-    )
-    horizons: Annotated[
-        Mapping[str, float],
-        BeforeValidator(_horizon_columns, json_schema_input_type=dict[str, float] | list[float]),
-    ] = Field(
-        {}, description="The horizons of an array, or the horizon of each column, such as risk1=1,risk5=5."
-    )
+_ROLES = ("model", "horizon", "state", "subject")
+_ID_NAMES = ("id", "subject", "usubjid")
 
 
 @dataclass(frozen=True)
@@ -53,6 +37,20 @@ class Cube:
     states: list[str]
     ids: pd.Series | None
     """None for an array in the order of the history."""
+    key_columns: tuple[str, ...] = ()
+    """The table's columns that the cube was made from."""
+
+
+def _is_array(source: object) -> bool:
+    """Anything with one axis is a vector, as the Series of pandas and polars are."""
+    has_one_axis = len(getattr(source, "shape", ())) == 1
+    return not is_path(source) and (has_one_axis or isinstance(source, np.ndarray | list | tuple))
+
+
+def _probabilities(table: Table, name: str) -> Floats:
+    """Unlike a time, a single-precision probability is never compared for equality, so it is only widened."""
+    column = table.column(name, "probability")
+    return np.asarray(column.to_numpy(float)) if is_numeric(column) else table.numbers(name, "probability")
 
 
 @documented(PredictionLayout)
@@ -61,53 +59,85 @@ class Predictions:
 
     Parameters
     ----------
-    table : frame, path or array
-        Long; wide by state; wide by horizon; or subjects × horizons × states (× states may be left out).
+    table : frame, path, array or vector
+        Long; wide by state; wide by horizon; subjects × horizons × states; or, with one state, subjects ×
+        horizons or a vector of risks.
     ids : sequence, optional
         The subjects of an array's rows; by default the history's, in the order in which they first come.
     """
 
     def __init__(self, table: TableLike, *, ids: Any = None, **layout: Any) -> None:
         self.layout = validated(PredictionLayout, layout)
-        self.array = table if isinstance(table, np.ndarray) else None
-        self.table = None if self.array is not None else as_table(table, "table of predictions")
-        self.name = "The array of predictions" if self.table is None else self.table.name
+        self.table: Table | None = None
+        self.whole_table: Table | None = None
+        """With the rows of every landmark."""
+        self.index: pd.Index | None = None
+        """Of a pandas Series without ids, which tells in what order its subjects are."""
+        if not _is_array(table):
+            if ids is not None:
+                raise UnusedOption("ids", "for a table, which has an id column")
+            self.table = self.whole_table = as_table(table, "table of predictions")
+            self.name = self.table.name
+            return
+        self.name = "The array of predictions"
+        self.layout.refuse_stated(("id", "horizon", "state", "probability", "landmark"), "for an array")
+        if isinstance(table, pd.Series):
+            if ids is None and str(table.index.name).lower() in _ID_NAMES:
+                ids = table.index
+            self.index, table = table.index if ids is None else None, plain_column(table)
+        try:
+            self._array = np.asarray(table, float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.name} must hold numbers in rows of one length: {error}.") from error
         self._ids = None if ids is None else pd.Series(as_list(ids))
 
     def __deepcopy__(self, memo: object) -> "Predictions":
         return self
 
-    def find(self, role: str, *usual: str) -> str | None:
-        assert self.table is not None
-        stated = getattr(self.layout, role)
-        return self.table.require(stated, role) if stated else self.table.find(*usual)
-
     @property
     def id_column(self) -> str:
         assert self.table is not None
-        found = self.find("id", "id", "subject", "usubjid")
-        return found or self.table.require(
-            "id", "id", "Name it with Predictions(id=...) or --predictions-id."
-        )
+        return id_column(self.table, self.layout)
 
-    def cube(self, known_states: Sequence[str]) -> Cube:
-        cube = self._from_array() if self.table is None else self._from_table(self.table, known_states)
+    def made_at(self, origin: float) -> "Predictions":
+        """The rows whose landmark is the origin, where the table has a landmark column."""
+        name = find_column(self.table, self.layout, "landmark") if self.table else None
+        if self.table is None or name is None:
+            return self
+        landmarks = self.table.complete_numbers(name, "landmark")
+        is_at_origin = np.isclose(landmarks, origin, rtol=1e-6)
+        if not is_at_origin.any():
+            raise InputError(
+                f"{self.table.where(name)} has no prediction made at the origin {label(origin)}. State "
+                f"origin as one of {listing(np.unique(landmarks), last='or')}."
+            )
+        if is_at_origin.all():
+            return self
+        at_origin = copy(self)
+        at_origin.table = self.table.subset(is_at_origin, f"{name} {label(origin)}")
+        return at_origin
+
+    def cube(self, is_state: Callable[[str], bool], chosen: Sequence[float]) -> Cube:
+        """`chosen` are the check's horizons, which serve for predictions that name none."""
+        cube = (
+            self._from_array(chosen) if self.table is None else self._from_table(self.table, is_state, chosen)
+        )
         check_limit("horizons", len(cube.horizons), self.name)
         check_limit("horizons × states", len(cube.horizons) * len(cube.states), self.name)
         return cube
 
-    def _from_array(self) -> Cube:
-        assert self.array is not None
-        values = np.asarray(self.array if self.array.ndim != 2 else self.array[..., None], float)
+    def _from_array(self, chosen: Sequence[float]) -> Cube:
+        values = self._array
         check_limit("predicted probabilities", values.size, self.name)
-        horizons, states = (
-            np.array(list(self.layout.horizons.values())),
-            list(self.layout.states) or [UNNAMED],
-        )
+        horizons = np.array(list(self.layout.horizons.values() or chosen))
+        states = list(self.layout.states) or [UNNAMED]
         expected = (len(values) if self._ids is None else len(self._ids), len(horizons), len(states))
-        if values.shape != expected:
+        # An axis of one horizon or one state may be left out.
+        if [n for n in values.shape[1:] if n != 1] != [n for n in expected[1:] if n != 1] or len(
+            values
+        ) != expected[0]:
             raise InputError(
-                f"{self.name} has the shape {self.array.shape}, but its ids, horizons and states make"
+                f"{self.name} has the shape {values.shape}, but its ids, horizons and states make"
                 f" {expected}. Give Predictions(array, horizons=..., states=...) a subjects × horizons ×"
                 " states array."
             )
@@ -115,65 +145,33 @@ class Predictions:
             raise InputError(
                 f"{self.name} has two rows for {some_subjects(self._ids[self._ids.duplicated()])}."
             )
-        return Cube(
-            values.transpose(1, 2, 0)[None], [self.layout.model or UNNAMED], horizons, states, self._ids
-        )
+        by_subject = values.reshape(expected).transpose(1, 2, 0)
+        return Cube(by_subject[None], [self.layout.model or UNNAMED], horizons, states, self._ids)
 
-    def _from_table(self, table: Table, known_states: Sequence[str]) -> Cube:
-        layout = self.layout
+    def _from_table(self, table: Table, is_state: Callable[[str], bool], chosen: Sequence[float]) -> Cube:
         check_limit("predicted probabilities", table.n_rows, table.name)
-        horizon = None if layout.horizons else self.find("horizon", "horizon", "time")
-        state, probability = self.find("state", "state"), self.find("probability", "probability", "risk")
-        wide_states, wide_horizons = list(layout.states) or [UNNAMED], dict(layout.horizons)
-        if horizon is None:
-            wide_horizons = wide_horizons or {
-                n: float(n) for n in table.names if re.fullmatch(r"\d+\.?\d*", n)
-            }
-            columns = list(wide_horizons)
-            if not columns:
-                table.require(
-                    "horizon", "horizon", "Name it, or the columns of a wide table, with Predictions(...)."
-                )
-        elif probability is None and state is None:
-            keys = set(map(state_key, known_states))
-            columns = wide_states = list(layout.states) or [
-                name for name in table.names if state_key(name) in keys
-            ]
-        else:
-            columns = [probability] if probability else []
-        if not columns:
-            table.require(
-                "probability",
-                "probability",
-                "Name it, or the columns of a wide table, with Predictions(...).",
-            )
-        if state is None and len(wide_states) > 1 and columns is not wide_states:
-            raise InputError(f"{table.name} has no state column, so states must name its one state.")
-        keys_of_rows = {
-            "model": self.find("model", "model"),
-            "horizon": horizon,
-            "state": state,
-            "subject": self.id_column,
-        }
-        present = {role: table.column(name) for role, name in keys_of_rows.items() if name}
-        axes, values = arrange(table, present, [table.numbers(name, "probability") for name in columns])
-        by_role: dict[str, Axis] = dict(zip(present, axes, strict=True))
-        # The wide columns make the first axis of `values`; move it to where its role belongs.
+        columns = PredictionColumns.of(table, self.layout, is_state, chosen)
+        keys = {role: table.column(name) for role, name in columns.keys.items()}
+        axes, values = arrange(table, keys, [_probabilities(table, name) for name in columns.values])
+        levels = dict(zip(keys, axes, strict=True))
         values = values.reshape(
-            len(columns), *(len(by_role[role]) if role in by_role else 1 for role in keys_of_rows)
+            len(columns.values), *(len(levels[role]) if role in levels else 1 for role in _ROLES)
         )
-        values = values.swapaxes(0, 2 if horizon is None else 3 if state is None else 0)[0]
-        horizons = (
-            as_numbers(by_role["horizon"], table.where(horizon))
-            if horizon
-            else np.array(list(wide_horizons.values()))
-        )
+        # The wide columns make the first axis of `values`; move it to where its role belongs.
+        wide_role = "horizon" if len(columns.horizons) > 1 else "state"
+        values = values[0] if len(values) == 1 else values.swapaxes(0, 1 + _ROLES.index(wide_role))[0]
+        horizons = np.array(columns.horizons)
+        if "horizon" in levels:
+            horizons = as_numbers(
+                levels["horizon"], table.where(columns.keys["horizon"]), notation=table.notation
+            )
         return Cube(
             values,
-            [label(name) for name in by_role.get("model", [UNNAMED])],
+            [label(name) for name in levels.get("model", [UNNAMED])],
             horizons,
-            [label(name) for name in by_role.get("state", wide_states)],
-            by_role["subject"],
+            [label(name) for name in levels.get("state", columns.states)],
+            levels["subject"],
+            (*columns.keys.values(), *columns.values),
         )
 
     def subject_column(self, name: str) -> tuple[pd.Series, pd.Series] | None:
@@ -195,9 +193,9 @@ class Predictions:
 
 
 def as_predictions(predictions: Any) -> dict[str, Predictions]:
-    """By the name of the model, where a mapping gives several."""
+    """By the name of the model, where a mapping gives several. A mapping with an id is a table's columns."""
     if isinstance(predictions, Mapping) and not any(
-        isinstance(v, list | pd.Series | np.ndarray) for v in predictions.values()
+        str(name).lower() in _ID_NAMES and _is_array(value) for name, value in predictions.items()
     ):
         return {label(name): as_predictions(each)[UNNAMED] for name, each in predictions.items()}
     return {UNNAMED: predictions if isinstance(predictions, Predictions) else Predictions(predictions)}

@@ -3,17 +3,22 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from predcheck.data.files.formats import FileOptions
-from predcheck.data.files.source import Source, zip_members
-from predcheck.data.table import Table, open_sources
-from predcheck.errors import InputError
-from predcheck.words import listing
+import numpy as np
 
-_RENAMED = {"idv": "x", "dv": "y", "stratify_on": "by", "lloq": "lloq", "uloq": "uloq", "censor": "dropout"}
-_NOT_CARRIED_OVER = ("levels", "tte", "boxcox_lambda", "no_of_strata", "refstrat", "mix")
+from predcheck.arrays import Bools
+from predcheck.data.files.reader import FileOptions
+from predcheck.data.files.source import Source, zip_members
+from predcheck.data.psn_options import BINNING, recorded_options, translated
+from predcheck.data.reading import open_sources
+from predcheck.data.row_rules import RowAccount
+from predcheck.data.table import Table
+from predcheck.errors import InputError
+from predcheck.options import as_list
+from predcheck.words import label, listing
 
 
 @dataclass(frozen=True)
@@ -36,58 +41,46 @@ def _lines(path: Path) -> list[str]:
     return path.read_text(encoding="latin-1").splitlines() if path.is_file() else []
 
 
-def _recorded(folder: Path) -> dict[str, str]:
-    pairs = (
-        re.fullmatch(r"-(\w+)=(.+)", line.strip()) for line in _lines(folder / "version_and_option_info.txt")
-    )
-    return {pair[1]: pair[2] for pair in pairs if pair}
+def _recorded_bins(folder: Path, observed: Table, options: Mapping[str, Any]) -> Any:
+    """The last line has each stratum's bins in turn, as their upper ends.
 
-
-def _options(recorded: Mapping[str, str], folder: Path) -> dict[str, Any]:
-    def is_on(name: str) -> bool:
-        return recorded.get(name, "0") != "0"
-
-    unsupported = [f"-{name}" for name in _NOT_CARRIED_OVER if is_on(name)]
-    if unsupported or recorded.get("lnDV") == "3":
-        raise InputError(
-            f"{folder.name} was run with {listing(unsupported or ['-lnDV=3'])}, which is not read from a "
-            "folder. Name the two tables in m1 and state the options."
-        )
-    options: dict[str, Any] = {ours: recorded[name] for name, ours in _RENAMED.items() if name in recorded}
-    options["convention"] = "psn"
-    if "confidence_interval" in recorded:
-        options["interval"] = f"{recorded['confidence_interval']}e-2"
-    if "lower_bound" in recorded:
-        options["lower_bound"] = recorded["lower_bound"]
-    if is_on("predcorr"):
-        options["pred"] = "PRED"
-        if is_on("varcorr") and is_on("lnDV"):
-            raise InputError(
-                f"{folder.name} combines -varcorr with -lnDV; name its two tables and the options."
-            )
-        options["correction"] = (
-            "variability" if is_on("varcorr") else "additive" if is_on("lnDV") else "proportional"
-        )
-    if recorded.get("lnDV") == "1":
-        if {"lloq", "uloq"} & set(recorded):
-            raise InputError(
-                f"{folder.name} has -lnDV=1 and a limit, whose scale is unclear. Name its two tables and the"
-                " options."
-            )
-        options["back_transform"] = "exp"
-    return options
-
-
-def _recorded_bins(folder: Path, n_strata: int) -> Any:
-    """The last line has the edges of each stratum in turn."""
+    Only PsN's automatic bins also give the lower end of the first, which then lies below every record.
+    """
     lines = [line for line in _lines(folder / "vpc_bins.txt") if line.startswith("-bin_array=")]
     if not lines:
-        return "auto"
+        return None
     try:
-        edges = [[float(edge) for edge in part.split(",")] for part in lines[-1].split("=")[1].split(":")]
+        lists = [[float(end) for end in part.split(",")] for part in lines[-1].split("=")[1].split(":")]
     except ValueError as error:
         raise InputError(f"{folder.name}: vpc_bins.txt is damaged ({error}). State the bins.") from error
-    return edges[0] if len(edges) == 1 else edges[:n_strata]
+    name = options.get("x", "TIME")
+    in_use = RowAccount(observed, [], observed.find("ID"), observed.require(name, "x")).in_use
+    x = observed.numbers(name, "x", in_use)
+
+    def edges(ends: list[float], rows: Bools) -> list[float]:
+        return ends if ends[0] < x[rows].min(initial=np.inf) else [-np.inf, *ends]
+
+    if "by" not in options or len(lists) == 1:
+        return edges(lists[0], in_use)
+    strata = observed.numbers(options["by"], "stratify_on", in_use)
+    levels = np.unique(strata[in_use])
+    return {
+        label(level): edges(ends, in_use & (strata == level))
+        for level, ends in zip(levels, lists, strict=False)
+    }
+
+
+def _without_overridden(options: dict[str, Any], stated: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the recorded options that depend on one which the user has changed."""
+    merged = options | dict(stated)
+    dependent = set()
+    if merged.get("pred") is None:
+        dependent |= {"correction", "lower_bound"}
+    if str(stated.get("correction")).startswith("additive"):
+        dependent.add("lower_bound")
+    if merged.get("lloq") is None and merged.get("uloq") is None:
+        dependent.add("limit_scale")
+    return {name: value for name, value in options.items() if name not in dependent}
 
 
 def read_psn_folder(folder: Path, stated: Mapping[str, Any]) -> PsnFolder:
@@ -103,14 +96,23 @@ def read_psn_folder(folder: Path, stated: Mapping[str, Any]) -> PsnFolder:
     observed = open_sources([sources["vpc_original.npctab.dta"]], FileOptions())
     simulated = open_sources([sources[name] for _, name in parts], FileOptions())
     observed.name, simulated.name = "vpc_original.npctab.dta", "vpc_simulation.npctab.dta"
-    options = _options(_recorded(folder), folder)
-    if stated.get("pred", "") is None:
-        options.pop("correction", None)
-    if "bins" not in stated and all(
-        stated.get(key, options.get(key)) in (options.get(key), [options.get(key)]) for key in ("x", "by")
-    ):
-        n_strata = observed.column(options["by"], "stratify_on").nunique() if "by" in options else 1
-        options["bins"] = _recorded_bins(folder, n_strata)
+    record = _lines(folder / "version_and_option_info.txt")
+    command = " ".join(
+        _lines(folder / "command.txt")[:1]
+        or [after for line, after in pairwise(record) if line == "Command:"]
+    )
+    recorded = recorded_options(record, command)
+    options = _without_overridden(translated(recorded, folder.name, "bins" in stated), stated)
+    keeps_design = all(
+        as_list(stated[key]) == as_list(options.get(key)) for key in ("x", "by") if key in stated
+    )
+    if "bins" not in stated and keeps_design:
+        if bins := _recorded_bins(folder, observed, options):
+            options["bins"] = bins
+        elif any(name in recorded for name in BINNING):
+            raise InputError(
+                f"{folder.name} has no vpc_bins.txt, so PsN's bins are not known. State the bins."
+            )
     taken = listing((name for name in options if name not in stated), 20)
     return PsnFolder(
         observed, simulated, {**options, **stated}, f"The PsN folder supplied the options {taken}."

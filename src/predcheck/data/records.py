@@ -8,50 +8,45 @@ import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Bools, Floats, Ints
-from predcheck.data.conditions import Condition, Conditions
-from predcheck.data.table import Table, as_numbers
-from predcheck.errors import InputError
+from predcheck.data.columns import as_numbers, is_numeric, parsed
+from predcheck.data.conditions import Conditions
+from predcheck.data.keys import refuse_error_cells
+from predcheck.data.row_rules import DOSE, RowAccount, own_conditions
+from predcheck.data.table import Table
 from predcheck.options import Names, Options
 
-# How far a row is from being an observation in use.
-USED, UNUSED, MISSING_DV, DOSE = range(4)
 BELOW, ABOVE = 1, -1
-ROW_FLAGS = ("EVID", "MDV", "AMT")
 
 _FLAG_COLUMNS = ("CENS", "CENSORED", "BLQ", "BQL", "BLOQ")
+_FLAG_WORDS = {"Y": "1", "YES": "1", "BLQ": "1", "BQL": "1", "N": "0", "NO": "0", "NAN": "0"}
 _CENSORED_TEXT = {
     BELOW: r"[<≤].*|BLQ|BQL|BLOQ|BLLOQ|BLOD|BLD|LTR",
     ABOVE: r"[>≥].*|ALQ|AQL|ALOQ|AULOQ",
 }
+# The fit table of nlmixr2 has an imputed outcome on a censored record, and its limit in these.
+_FITTED_LIMITS = {BELOW: "upperLim", ABOVE: "lowerLim"}
 
-
-SubjectColumn = Annotated[str, Field(description="The subject column.")]
-StratumColumns = Annotated[Names, Field(description="Columns whose combinations are the strata.")]
 DropoutColumn = Annotated[
     str | None, Field(description="A 0/1 column that removes a value; it may differ by replicate.")
 ]
 
 
-class RecordOptions(Options):
-    x: str = Field("TIME", description="The column on the horizontal axis.")
-    y: str = Field("DV", description="The outcome column.")
-    id: SubjectColumn = "ID"
-    by: StratumColumns = ()
+class RowOptions(Options):
+    id: str = Field("ID", description="The subject column.")
+    by: Names = Field((), description="Columns whose combinations are the strata.")
     filter: Conditions = Field((), description="Conditions that a record must meet, such as 'DVID == 2'.")
     pool_endpoints: bool = Field(
         False, description="Pool the endpoints (DVID or CMT) instead of splitting them."
     )
 
 
-def row_kinds(flags: dict[str, Floats], n_rows: int) -> Ints:
-    """Classify rows by EVID and MDV, or like NONMEM by AMT when it has neither."""
-    is_set = {name: np.nan_to_num(values) != 0 for name, values in flags.items()}
-    kinds = np.zeros(n_rows, np.int8)
-    kinds[is_set.get("MDV", False)] = MISSING_DV
-    kinds[is_set.get("EVID", is_set.get("AMT", False) if "MDV" not in is_set else False)] = DOSE
-    if "EVID" not in is_set and "MDV" in is_set and "AMT" in is_set:
-        kinds[is_set["AMT"] & is_set["MDV"]] = DOSE
-    return kinds
+class _Axes(Options):
+    x: str = Field("TIME", description="The column on the horizontal axis.")
+    y: str = Field("DV", description="The outcome column.")
+
+
+class RecordOptions(RowOptions, _Axes):
+    pass
 
 
 @dataclass(frozen=True)
@@ -70,27 +65,52 @@ class Records:
     exclusions: tuple[tuple[str, int], ...]
 
 
-def _censored_text(column: pd.Series) -> tuple[Ints, Floats]:
+def _censored_text(table: Table, y: str) -> tuple[Ints, Floats]:
+    """The side and the limit of outcomes such as BLQ or <0.5."""
+    column = table.column(y, "y")
     side, limit = np.zeros(len(column), np.int8), np.full(len(column), np.nan)
-    if column.dtype.kind not in "fiub":
-        text = column.astype(object).fillna("").astype(str).str.strip().str.upper()
-        for code, pattern in _CENSORED_TEXT.items():
-            side[text.str.fullmatch(pattern).to_numpy(bool)] = code
-        stated = text.str.extract(r"^[<>≤≥]=? ?([+-]?[\d.]+(?:E[+-]?\d+)?)", expand=False)
-        limit = pd.to_numeric(stated, errors="coerce").to_numpy(float, na_value=np.nan)
-    return side, limit
+    if is_numeric(column):
+        return side, limit
+    text = column.astype(object).fillna("").astype(str).str.strip().str.upper()
+    for code, pattern in _CENSORED_TEXT.items():
+        side[text.str.fullmatch(pattern).to_numpy(bool)] = code
+    stated = text.str.extract(r"^[<>≤≥]=? ?([+−-]?[\d.,]*\d(?:E[+-]?\d+)?)", expand=False)
+    return side, parsed(stated, table.where(y), table.notation)[0]
 
 
-def _flags(table: Table, name: str, rows: Bools) -> Ints:
+def _flagged_sides(table: Table, name: str, wanted: Bools) -> Ints:
+    """Data sets often code the kinds of BLQ sample as 1, 2, 3. CENS has only 1 and −1."""
     column = table.column(name, "censored")
-    if column.dtype.kind not in "fiub":
-        words = {"Y": "1", "YES": "1", "BLQ": "1", "BQL": "1", "N": "0", "NO": "0", "NAN": "0"}
-        column = column.astype(object).fillna("0").astype(str).str.strip().str.upper().replace(words)
-    values = np.where(rows, np.nan_to_num(as_numbers(column, table.where(name), rows)), 0)
-    table.refuse_rows(
-        ~np.isin(values, (0, BELOW, ABOVE)), name, "is not 0, 1 (below the limit) or −1 (above it)"
-    )
-    return values.astype(np.int8)
+    if not is_numeric(column):
+        column = column.astype(object).fillna("0").astype(str).str.strip().str.upper().replace(_FLAG_WORDS)
+    codes = np.nan_to_num(as_numbers(column, table.where(name), wanted, notation=table.notation))
+    highest = 1 if name.upper().startswith("CENS") else np.inf
+    is_code = (codes == np.rint(codes)) & (codes >= ABOVE) & (codes <= highest)
+    table.refuse_rows(wanted & ~is_code, name, "is not 0, 1 (below the limit) or −1 (above it)")
+    return np.sign(codes).astype(np.int8)
+
+
+def _flag_column(table: Table, wanted: Bools) -> str | None:
+    def sides(name: str) -> pd.Series:
+        return pd.Series(_flagged_sides(table, name, wanted)[wanted])
+
+    return table.one_of(_FLAG_COLUMNS, "censored", meaning=sides)
+
+
+def _outcomes(account: RowAccount, y: str, flag_column: str | None) -> tuple[Floats, Ints, Floats]:
+    """Each row's value, the side on which it is censored, and the limit that it states."""
+    table, wanted = account.table, account.wanted
+    side, limit = _censored_text(table, y)
+    flagged = _flagged_sides(table, flag_column, wanted) if flag_column else side
+    values = table.numbers(y, "y", wanted & account.in_use & (side == 0) & (flagged == 0))
+    if flag_column and flag_column.upper().startswith(
+        "CENS"
+    ):  # By this convention the outcome holds the limit.
+        limit = np.where((flagged != 0) & (side == 0), values, limit)
+        if all(map(table.find, _FITTED_LIMITS.values())):
+            for code, name in _FITTED_LIMITS.items():
+                limit = np.where(flagged == code, table.numbers_or_missing(name), limit)
+    return values, np.where(flagged != 0, flagged, side), limit
 
 
 def read_records(
@@ -101,61 +121,35 @@ def read_records(
     y_is_label: bool,
     dropout: str | None,
 ) -> Records:
-    flags = {name: table.numbers(name) for name in ROW_FLAGS if table.find(name)}
-    kinds = row_kinds(flags, len(table))
-    outcome = table.column(y, "y")
+    id_name = table.require(options.id, "id") if "id" in options.model_fields_set else table.find(options.id)
+    table.require(y, "y")
+    account = RowAccount(table, own_conditions(table, options.filter), id_name, table.find("TIME", options.x))
+    table = account.table
+    values: Floats
     side: Ints
     limit: Floats
     if y_is_label:
-        blank = outcome.isna() | outcome.isin(("", ".", "NA"))
-        values = np.where(blank, np.nan, 0.0)
+        outcome = table.column(y)
+        refuse_error_cells(pd.Index(outcome[account.wanted].unique()), y)
+        values = np.where(outcome.isna() | outcome.isin(("", ".", "NA")), np.nan, 0.0)
         side, limit, flag_column = np.zeros(len(table), np.int8), values + np.nan, None
     else:
-        side, limit = _censored_text(outcome)
-        values = as_numbers(outcome, table.where(y), (kinds == USED) & (side == 0))
-        flag_column = flag_column or table.find(*_FLAG_COLUMNS)
-    if flag_column:
-        flagged = _flags(table, flag_column, kinds != DOSE)
-        if flag_column.upper().startswith("CENS"):  # By this convention the outcome holds the limit.
-            limit = np.where((flagged != 0) & (side == 0), values, limit)
-        side = np.where(flagged != 0, flagged, side)
-    side = np.where(kinds == DOSE, 0, side)
+        flag_column = flag_column or _flag_column(table, account.wanted)
+        values, side, limit = _outcomes(account, y, flag_column)
+        side = np.where(account.kinds < DOSE, side, 0)
     # A visit that the subject missed by dropping out still takes place in some replicates.
-    dropped = np.zeros(len(table), bool)
+    dropped_out = np.zeros(len(table), bool)
     if dropout and table.find(dropout):
-        dropped = (np.nan_to_num(table.numbers(dropout, "dropout")) != 0) & (kinds != DOSE)
-    kinds[(side != 0) | dropped] = USED
-    exclusions = [
-        ("dose or other event", int((kinds == DOSE).sum())),
-        ("MDV is not 0", int((kinds == MISSING_DV).sum())),
-    ]
-
-    def leave_out(rows: Bools, reason: str) -> None:
-        rows = rows & (kinds == USED)
-        exclusions.append((reason, int(rows.sum())))
-        kinds[rows] = UNUSED
-
-    leave_out(np.isnan(values) & (side == 0) & ~dropped, f"no {y}")
-    for condition in map(Condition.parse, options.filter):
-        if table.find(condition.column):
-            leave_out(~condition.holds(table.column(condition.column)), f"filter {condition.text}")
-    used = kinds == USED
-    if not used.any():
-        raise nothing_left(table, exclusions)
-    x = table.numbers(options.x, "x", used)
-    table.refuse_rows(
-        used & ~np.isfinite(x), options.x, "is missing or infinite. Fill it in or remove the row"
-    )
+        dropped_out = np.nan_to_num(table.numbers(dropout, "dropout", account.wanted)) != 0
+    account.apply_flags_and_filter(kept_despite_mdv=(side != 0) | dropped_out)
+    account.leave_out(np.isnan(values) & (side == 0) & ~dropped_out, f"no {y}")
+    account.require_rows()
+    used = account.in_use
+    x = table.complete_numbers(options.x, "x", used)
     table.refuse_rows(
         used & (side == 0) & np.isinf(values), y, "is infinite. Flag it as censored or remove it"
     )
-    ids = None
-    if options.id != "ID" or table.find("ID"):
-        ids = table.column(options.id, "id")
+    ids = table.column(id_name) if id_name else None
+    if ids is not None:
         table.refuse_rows(used & ids.isna().to_numpy(), options.id, "is empty. Give every record its subject")
-    return Records(table, x, values, ids, kinds, side, limit, flag_column, tuple(exclusions))
-
-
-def nothing_left(table: Table, exclusions: list[tuple[str, int]]) -> InputError:
-    reasons = "; ".join(f"{reason}: {n:,}" for reason, n in exclusions if n)
-    return InputError(f"{table.name} has no record left to check ({reasons}).")
+    return Records(table, x, values, ids, account.kinds, side, limit, flag_column, tuple(account.exclusions))

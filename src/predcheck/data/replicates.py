@@ -4,13 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Values
-from predcheck.data.table import Table, TableLike, as_table, is_path
-from predcheck.errors import InputError, check_limit
+from predcheck.data.reading import TableLike, as_table, is_path
+from predcheck.data.table import Table
+from predcheck.errors import InputError, UnusedOption, check_limit
 from predcheck.options import Options, documented, validated
 
+NLMIXR2 = "nlmixr2 (sim is the value, sim.id the replicate)"
+PHARMPY = "pharmpy (rows in the order of the data set)"
 _REPLICATE_COLUMNS = ("sim.id", "sim_id", "REP", "IREP", "REPL", "REPLICATE", "ISIM", "NSIM", "SIM")
 
 
@@ -49,15 +53,21 @@ class Replicates:
         self.layout = validated(ReplicateLayout, layout)
         self.matrix: Values | None = None
         self.table: Table | None = None
-        if isinstance(table, np.ndarray | list | tuple) and not is_path(table):
-            self.matrix = np.asarray(table)
-            if self.matrix.ndim != 2:
-                raise InputError(f"A simulated array must be replicates × records, not {self.matrix.shape}.")
-            check_limit("simulated values", self.matrix.size, "The simulated array")
-            self.table = None if observed is None else as_table(observed, "table bound to the array")
-        else:
+        if not isinstance(table, np.ndarray | list | tuple) or is_path(table):
+            if observed is not None:
+                raise UnusedOption("observed", "for a simulated table, which has its own subjects and times")
             self.table = as_table(table, "simulated table")
             check_limit("simulated values", self.table.n_rows, self.table.name)
+            return
+        self.matrix = np.asarray(table)
+        if self.matrix.ndim != 2:
+            raise InputError(f"A simulated array must be replicates × records, not {self.matrix.shape}.")
+        check_limit("simulated values", self.matrix.size, "The simulated array")
+        self.layout.refuse_stated(("y", "replicate"), "for an array")
+        if observed is None:
+            self.layout.refuse_stated(("x", "id"), "for an array without observed")
+        else:
+            self.table = as_table(observed, "table bound to the array")
 
     def __deepcopy__(self, memo: object) -> "Replicates":
         return self
@@ -67,12 +77,13 @@ class Replicates:
         table, layout = self.table, self.layout
         assert table is not None
         tool, own_y = None, table.find(y)
+        states_keys = bool(layout.x or layout.id or layout.replicate)
         if table.find("sim.id") and table.find("sim"):
-            tool, own_y = "nlmixr2 (sim is the value, sim.id the replicate)", table.find("sim")
+            tool, own_y = NLMIXR2, table.find("sim")
         elif table.find(f"sim_{y}"):
             tool, own_y = "Monolix chart data", table.find(f"sim_{y}")
-        elif table.find("SIM") and table.find("index") and not table.find(layout.x or x):
-            tool = "pharmpy (rows in the order of the data set)"
+        elif table.find("SIM") and table.find("index") and not (table.find(x) or states_keys):
+            tool = PHARMPY
         elif not own_y and observed and observed.find(y) and observed.find("DV"):
             is_synonym = observed.column(y).equals(observed.column("DV"))
             own_y = table.find("DV") if is_synonym else None
@@ -82,20 +93,35 @@ class Replicates:
         def stated_or(name: str | None, role: str, *usual: str) -> str | None:
             return table.require(name, role) if name else table.find(*usual)
 
-        # A column of this name that varies in the observed table is part of the design.
-        numbering = [
-            name
-            for name in _REPLICATE_COLUMNS
-            if table.find(name) not in (None, own_y)
-            and not (observed and observed.find(name) and observed.column(name).nunique() > 1)
-        ]
         return SimulatedColumns(
             x=stated_or(layout.x, "x", x),
             y=own_y or y,
             id=stated_or(layout.id, "id", id, "ID"),
-            replicate=stated_or(layout.replicate, "replicate", *numbering),
+            replicate=stated_or(layout.replicate, "replicate") or self._numbering(own_y, observed, tool),
             tool=tool,
         )
+
+    def _numbering(self, y: str | None, observed: Table | None, tool: str | None) -> str | None:
+        """The column that numbers the replicates, among those with a usual name."""
+        table = self.table
+        assert table is not None
+        if tool == NLMIXR2:
+            return table.find("sim.id")
+        # A column of this name that varies in the observed table is part of the design.
+        found = [
+            name
+            for name in table.find_all(_REPLICATE_COLUMNS)
+            if name != y and not (observed and observed.find(name) and observed.column(name).nunique() > 1)
+        ]
+        if len(found) > 1:
+            codes = {name: pd.factorize(column)[0] for name, column in table.read(found).items()}
+            found = [name for name in found if codes[name].any()] or found
+            for other in found[1:]:
+                if not np.array_equal(codes[found[0]], codes[other]):
+                    raise table.two_readings(
+                        found[0], other, "Replicates(replicate=...) or --simulated-replicate"
+                    )
+        return found[0] if found else None
 
     def observed_y(self, observed: Table, y: str) -> str:
         """Monolix names the outcome as its user did, and prefixes sim_ in the simulation."""

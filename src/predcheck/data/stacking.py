@@ -6,13 +6,15 @@ A column that is the same in every replicate keeps a single row, so memory follo
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Bools, Ints, Values
-from predcheck.data.table import Table, as_numbers, is_whole
+from predcheck.data.columns import as_numbers, is_numeric, with_whole_numbers
+from predcheck.data.spelling import MISSING
+from predcheck.data.table import Table
 from predcheck.errors import InputError, check_limit
 
 Columns = Mapping[str, Values]
@@ -20,40 +22,51 @@ Columns = Mapping[str, Values]
 
 @dataclass
 class Stack:
+    table: Table | None = None
+    outcome: str = ""
+    """The column in which a label such as NA is no value."""
     columns: dict[str, Values] = field(default_factory=dict)
     levels: dict[str, dict[object, int]] = field(default_factory=dict)
-    """For a text column, the code of each label. A missing label is −1."""
+    """For a column of labels, the code of each. A missing label is −1."""
     categories: dict[str, pd.CategoricalDtype] = field(default_factory=dict)
+    _typed_levels: dict[str, pd.Series] = field(default_factory=dict)
+
+    @property
+    def _holds_spellings(self) -> bool:
+        return self.table is not None and self.table.holds_spellings
 
     def encode(self, name: str, column: pd.Series) -> Values:
-        codes, labels = pd.factorize(column)
-        known = self.levels.setdefault(name, {})
         if isinstance(column.dtype, pd.CategoricalDtype):
-            self.categories[name] = column.dtype
-        return np.asarray(
-            np.array([*(known.setdefault(item, len(known)) for item in labels), -1], np.int32)[codes]
-        )
+            codes, labels = column.array.codes, column.dtype.categories
+            if not self._holds_spellings:
+                self.categories[name] = column.dtype
+        else:
+            codes, labels = pd.factorize(column)
+        known, blank = self.levels.setdefault(name, {}), MISSING if name == self.outcome else {""}
+        numbers = [-1 if item in blank else known.setdefault(item, len(known)) for item in labels.tolist()]
+        return np.asarray(np.array([*numbers, -1], np.int32)[codes])
 
     def decode(self, name: str, values: Values) -> pd.Series:
-        if name in self.levels:
-            labels = pd.Series(np.array([*self.levels[name], None], object)[values])
-            return labels.astype(self.categories[name]) if name in self.categories else labels.infer_objects()
-        whole = values.dtype.kind == "f" and is_whole(values)
-        return pd.Series(values.astype(np.int64) if whole else values)
+        if name not in self.levels:
+            return with_whole_numbers(pd.Series(values))
+        if len(self._typed_levels.get(name, ())) != len(self.levels[name]) + 1:
+            levels = pd.Series([*self.levels[name], np.nan], dtype=self.categories.get(name))
+            self._typed_levels[name] = self.table.typed(levels, name) if self.table else levels
+        return with_whole_numbers(self._typed_levels[name].take(values).reset_index(drop=True))
 
-    def read(self, table: Table, numbers: set[str], labels: set[str]) -> Iterator[Columns]:
+    def read(self, numbers: set[str], labels: set[str]) -> Iterator[Columns]:
         """The table's pieces as arrays of numbers or codes."""
-        n_rows = 0
-        for piece in table.pieces(numbers | labels):
+        table, n_rows = self.table, 0
+        assert table is not None
+        for piece in table.pieces(numbers | labels, labels - numbers):
             arrays = {}
             for name, column in piece.items():
-                plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub"
-                if name in self.levels or not (plain or n_rows or name in numbers):
+                if name in self.levels or not (is_numeric(column) or n_rows or name in numbers):
                     arrays[name] = self.encode(name, column)
+                elif is_numeric(column):
+                    arrays[name] = column.to_numpy()
                 else:
-                    arrays[name] = (
-                        column.to_numpy() if plain else as_numbers(column, table.where(name), None, n_rows)
-                    )
+                    arrays[name] = as_numbers(column, table.where(name), None, n_rows, table.notation)
             n_rows += _length(arrays)
             check_limit("simulated values", n_rows, table.name)
             yield arrays
@@ -166,10 +179,9 @@ def _even_batches(
         )
 
 
-def _labelled_batches(rows: Columns, label: str) -> Iterator[Columns]:
-    order = np.argsort(rows[label], kind="stable")
-    for members in np.split(order, np.flatnonzero(np.diff(rows[label][order])) + 1):
-        yield {name: values[None, members] for name, values in rows.items()}
+def _rows_of_each(labels: Values) -> list[Ints]:
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 def _fold(batches: Iterator[Columns], design: Design, stack: Stack, label: str | None, varying: str) -> Ints:
@@ -222,14 +234,26 @@ def _fold(batches: Iterator[Columns], design: Design, stack: Stack, label: str |
     return home
 
 
+class Folded(NamedTuple):
+    partners: Ints
+    """The stack's column for each observed row; negative where it has none."""
+    first_replicates: list[Ints]
+    """The table's rows that make the first two replicates."""
+
+
 def fold(
-    table: Table, stack: Stack, numbers: set[str], labels: set[str], design: Design, label: str | None, y: str
-) -> Ints:
-    """Fill the stack, and return the column of it that belongs to each observed row."""
+    stack: Stack, numbers: set[str], labels: set[str], design: Design, label: str | None, y: str
+) -> Folded:
+    """Fill the stack from its table."""
+    assert stack.table is not None
     try:
-        batches = _even_batches(stack.read(table, numbers, labels), design, label, table.name)
-        return _fold(batches, design, stack, label, y)
+        batches = _even_batches(stack.read(numbers, labels), design, label, stack.table.name)
+        partners = _fold(batches, design, stack, label, y)
+        n_replicates, period = stack.columns[y].shape
+        return Folded(partners, [np.arange(period) + k * period for k in range(min(n_replicates, 2))])
     except Uneven:
         assert label is not None
-        batches = _labelled_batches(joined(stack.read(table, numbers, labels)), label)
-        return _fold(batches, design, stack, label, y)
+        rows = joined(stack.read(numbers, labels))
+        replicates = _rows_of_each(rows[label])
+        batches = ({name: values[None, members] for name, values in rows.items()} for members in replicates)
+        return Folded(_fold(batches, design, stack, label, y), replicates[:2])

@@ -47,6 +47,7 @@ class Rows:
     to: Ints
     states: list[str]
     initial: int | None
+    is_one_row_each: bool
 
 
 @dataclass(frozen=True)
@@ -145,8 +146,8 @@ def checked_stays(rows: Rows, source: str, description: str, absorbing: Sequence
             raise InputError(f"{source}: {some_subjects(ids[subject[bad]])} with {problem}.")
 
     refuse(stop < start, "a time before its start. Correct the times")
-    if description == "one row a subject":
-        refuse(follows, "more than one row. Keep one, or give start and stop times")
+    if rows.is_one_row_each:
+        refuse(follows, "more than one row. Keep one with a filter, or give start and stop times")
     refuse(
         follows & (start < np.roll(stop, 1)), "stays that overlap. Each must start when the last one stopped"
     )

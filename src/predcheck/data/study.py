@@ -1,6 +1,6 @@
 """The records in use, with their replicates and an account of everything left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,25 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Bools, Floats, Ints, Values
-from predcheck.data.alignment import ENDPOINT_COLUMNS, IDFORMAT_ADVICE, Aligned, align
-from predcheck.data.conditions import Condition
-from predcheck.data.keys import Strata
-from predcheck.data.records import MISSING_DV, USED, RecordOptions, Records, nothing_left, read_records
+from predcheck.data.alignment import Aligned, align
+from predcheck.data.columns import as_numbers
+from predcheck.data.conditions import Condition, failures
+from predcheck.data.keys import Strata, tidy_labels
+from predcheck.data.reading import TableLike, as_table
+from predcheck.data.records import RecordOptions, Records, read_records
 from predcheck.data.replicates import as_replicates
-from predcheck.data.table import Table, TableLike, as_numbers, as_table
+from predcheck.data.row_rules import (
+    ENDPOINT_COLUMNS,
+    MISSING_DV,
+    USED,
+    endpoint_codes,
+    endpoint_note,
+    nothing_left,
+)
+from predcheck.data.subjects import long_id_notes, subject_numbers
+from predcheck.data.table import Table
 from predcheck.errors import InputError
-from predcheck.words import count, label, nearest
+from predcheck.words import label, nearest
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,8 @@ class Study:
     by: tuple[str, ...]
     exclusions: tuple[tuple[str, int], ...]
     notes: tuple[str, ...]
+    endpoints: tuple[str, ...] = ()
+    """Those of `by` that were added because they mark several endpoints."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -93,15 +106,58 @@ class Study:
 
     @cached_property
     def subjects(self) -> Ints:
-        """Codes of the subjects. In a NONMEM table an id that comes back is a new one."""
+        """Codes of the subjects. Without ids, each record has its own."""
         ids = self.records.ids
-        if ids is not None and self.records.table.is_nonmem:
-            return np.asarray(pd.factorize(ids.ne(ids.shift()).cumsum().to_numpy()[self.rows])[0])
-        return np.asarray(pd.factorize(self.ids)[0])
+        if ids is None:
+            return np.arange(len(self))
+        return np.asarray(pd.factorize(subject_numbers(self.records.table, ids)[self.rows])[0])
+
+    @property
+    def subject_names(self) -> pd.Series:
+        """Each record's id, and where subjects share one, also their turn: 7, then 7 (2)."""
+        if self.n_subjects <= self.ids.nunique():
+            return self.ids
+        turn = pd.Series(self.subjects).groupby(self.ids).rank(method="dense").astype(int)
+        names = self.ids.map(label) + turn.map(" ({})".format).where(turn > 1, "")
+        return names.astype(pd.CategoricalDtype(names.unique()))
+
+    @property
+    def n_subjects(self) -> int:
+        """0 where there are no ids to count them by."""
+        return 0 if self.records.ids is None else int(self.subjects.max()) + 1
+
+    def require_subjects(self, purpose: str) -> None:
+        if self.records.ids is None:
+            self.records.table.require("ID", "id", f"{purpose} Name the subject column with id.")
 
     @cached_property
     def strata(self) -> Strata:
-        return Strata.of({name: self.column(name, "by") for name in self.by}, len(self))
+        return Strata.of({name: self.labels(name, "by") for name in self.by}, len(self))
+
+    def labels(self, name: str, role: str) -> pd.Series:
+        column = self.column(name, role)
+        return endpoint_codes(column, name) if name in self.endpoints else tidy_labels(column)
+
+    def require_strata(self, names: Iterable[str], option: str) -> None:
+        """Each name must be that of a stratum, or of one that only the filter has removed."""
+        for name in set(names) - set(self.strata.names()):
+            parts = name.split(", ")
+            known = [set(map(label, self.every_value(column, "by").dropna().unique())) for column in self.by]
+            if len(parts) != len(known) or any(
+                part not in values for part, values in zip(parts, known, strict=True)
+            ):
+                hint = nearest(name, self.strata.names()) if self.by else "There are no strata; state by."
+                raise InputError(f"{option} has an entry for {name!r}, which is not a stratum. {hint}")
+
+    def every_value(self, name: str, role: str) -> pd.Series:
+        """A column before any row was left out, to tell a slip from a value that is filtered."""
+        if self.records.table.find(name):
+            return self.records.table.column(name)
+        self.column(name, role)
+        assert self.aligned is not None
+        assert self.aligned.table is not None
+        found = self.aligned.table.require(name, role)
+        return self.aligned.stack.decode(found, self.aligned.stack.columns[found][0])
 
     @property
     def simulated(self) -> Draws:
@@ -203,29 +259,10 @@ class Study:
             )
 
 
-def _long_id_notes(records: Records) -> list[str]:
-    table, ids = records.table, records.ids
-    if ids is None or not table.is_nonmem or ids.dtype.kind not in "fi" or ids.max() <= 99_999:
-        return []
-    long = ids[ids > 99_999].unique()
-    if any(float(f"{value:.4e}") != value for value in long):
-        return []
-    if table.find("TIME"):
-        restarts = (np.diff(table.numbers("TIME")) < 0) & (np.diff(ids) == 0) & (ids.to_numpy()[1:] > 99_999)
-        if table.find("EVID"):
-            restarts &= table.numbers("EVID")[1:] < 3
-        if restarts.any():
-            raise InputError(
-                f"{table.name}, row {restarts.argmax() + 2}: time starts again within one id."
-                f" {IDFORMAT_ADVICE}"
-            )
-    return [f"{table.name}: {IDFORMAT_ADVICE}"]
-
-
 def _with_strata(study: Study, options: RecordOptions) -> Study:
     by = list(dict.fromkeys(options.by))
     for name in by:
-        missing = study.column(name, "by").isna().to_numpy()
+        missing = study.labels(name, "by").isna().to_numpy()
         if not study.records.table.find(name) and (missing & (study.flagged != 0)).any():
             raise InputError(
                 f"The simulation lacks some censored records, and so their {name}. Put it in the observed"
@@ -235,12 +272,11 @@ def _with_strata(study: Study, options: RecordOptions) -> Study:
     study = replace(study, by=tuple(by))
     for usual in () if options.pool_endpoints else filter(study.has, ENDPOINT_COLUMNS):
         name = next(filter(None, (table.find(usual) for table in study.tables)))
-        values = study.column(name, "endpoint")
+        values = endpoint_codes(study.column(name, "endpoint"), name)
         if values.groupby(study.strata.codes).nunique().max() > 1:
-            note = f"{name} marks {count(values.nunique(), 'endpoint')}, which are checked apart."
-            study = replace(
-                study.without(values.isna().to_numpy(), f"no {name}"), by=(name, *study.by)
-            ).noting(note)
+            study = study.without(values.isna().to_numpy(), f"no {name}")
+            study = replace(study, by=(name, *study.by), endpoints=(name, *study.endpoints))
+            study = study.noting(endpoint_note(name, values))
     return study
 
 
@@ -260,8 +296,8 @@ def load_study(
     replicates = None if simulated is None else as_replicates(simulated)
     y = replicates.observed_y(table, options.y) if replicates else options.y
     records = read_records(table, options, y, flag_column, y_is_label, dropout)
-    rows = np.flatnonzero(records.kinds == USED)
-    study = Study(records, y, rows, None, (), records.exclusions, tuple(_long_id_notes(records)))
+    table, rows = records.table, np.flatnonzero(records.kinds == USED)
+    study = Study(records, y, rows, None, (), records.exclusions, tuple(long_id_notes(table, records.ids)))
     conditions = [c for c in map(Condition.parse, options.filter) if not table.find(c.column)]
     if replicates:
         wanted = [*labels, *options.by, *ENDPOINT_COLUMNS, *(condition.column for condition in conditions)]
@@ -271,7 +307,7 @@ def load_study(
             options,
             y,
             [name for name in (*numbers, dropout, records.flag_column) if isinstance(name, str)],
-            [name for name in wanted if isinstance(name, str) and not table.find(name)],
+            [name for name in wanted if isinstance(name, str)],
             y_is_label,
             dropout,
         )
@@ -285,7 +321,8 @@ def load_study(
             extra = ("simulated rows with no observed record (each replicate)", int(unpaired.sum()))
             study = replace(study, exclusions=(*study.exclusions, extra))
     for condition in conditions:
-        study = study.without(
-            ~condition.holds(study.column(condition.column, "filter")), f"filter {condition.text}"
-        )
+        condition.require_values(study.every_value(condition.column, "filter"))
+        column = study.column(condition.column, "filter")
+        ((reason, removed),) = failures([(condition, column)], np.ones(len(study), bool))
+        study = study.without(removed, reason)
     return _with_strata(study, options)

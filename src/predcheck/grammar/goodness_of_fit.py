@@ -89,6 +89,8 @@ def _individuals(result: FitResult, settings: FigureSettings, panels: Panels) ->
     drawn = {role: style for role, style in curves.items() if role in records}
     if not drawn:
         raise InputError("Individual profiles need a column of predictions. Name it with pred or ipred.")
+    if not result.n_subjects:
+        raise InputError("Individual profiles need a subject column. Name it with id.")
     lines = pd.concat(records.assign(y=records[role], curve=name) for role, (name, _, _) in drawn.items())
     if settings.log_y:
         lines, records = lines[lines["y"] > 0], records[records["y"] > 0]

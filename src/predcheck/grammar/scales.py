@@ -12,7 +12,7 @@ from plotnine import ggplot
 from plotnine.facets.labelling import labeller
 from plotnine.iapi import labels_view, strip_label_details
 
-from predcheck.data.alignment import ENDPOINT_COLUMNS
+from predcheck.data.row_rules import ENDPOINT_COLUMNS
 from predcheck.errors import InputError
 from predcheck.grammar.parts import Legend
 from predcheck.grammar.settings import FigureSettings

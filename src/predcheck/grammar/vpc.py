@@ -52,7 +52,7 @@ def outcome_title(result: VpcResult, name: str) -> str:
     if options.kind is None or "corrected" in name.lower():
         return name
     name = name[0].lower() + name[1:] if name[1:3].islower() and name[1:5].isalpha() else name
-    return f"Prediction-{' and variability-' * (options.kind == 'variability')}corrected {name}"
+    return f"Prediction-{' and variability-' * options.corrects_variability}corrected {name}"
 
 
 class stat_vpc(SimulationStat):

@@ -17,9 +17,15 @@ def assign(x: Floats, edges: Floats, right_closed: bool = False) -> Ints:
     return np.searchsorted(edges[1:-1], x, side="left" if right_closed else "right")
 
 
-def covering(edges: Floats, x: Floats) -> Floats:
-    """Add a bin on each side where records lie beyond the edges."""
-    wider = np.unique([min(x.min(), edges[0]), *edges, max(x.max(), edges[-1])])
+def covering(edges: Floats, x: Floats, right_closed: bool = False) -> Floats:
+    """Add a bin on each side where records lie beyond the edges, and end an infinite bin at the records."""
+    finite = edges[np.isfinite(edges)]
+    wider = np.unique([finite.min(initial=x.min()), *finite, finite.max(initial=x.max())])
+    # (−∞, a] and [b, ∞) are bins of their own even if all their records lie on the edge.
+    if right_closed and edges[0] == -np.inf and x.min() == finite.min(initial=np.inf):
+        wider = np.append(wider[0], wider)
+    if not right_closed and edges[-1] == np.inf and x.max() == finite.max(initial=-np.inf):
+        wider = np.append(wider, wider[-1])
     return np.resize(wider, max(len(wider), 2))
 
 

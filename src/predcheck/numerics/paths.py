@@ -55,6 +55,11 @@ class Paths:
             self._keeping(stays), initial=self.initial[subjects], subject=np.repeat(np.arange(len(n)), n)
         )
 
+    def with_states(self, n_states: int) -> "Paths":
+        """With at least this many states. Nobody enters the new ones, so they count as absorbing."""
+        unseen = np.ones(max(n_states - self.n_states, 0), bool)
+        return replace(self, absorbing=np.append(self.absorbing, unseen))
+
     def until_entering(self, state: int) -> "Paths":
         """The same paths with `state` made absorbing."""
         visits = np.concatenate([[0], np.cumsum(self.state == state)])

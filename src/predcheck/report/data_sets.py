@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from predcheck.data.files.formats import FileOptions
-from predcheck.data.history import History, HistoryLayout
-from predcheck.data.predictions import PredictionLayout, Predictions
+from predcheck.data.files.reader import FileOptions
+from predcheck.data.history import History
+from predcheck.data.history_layout import HistoryLayout
+from predcheck.data.prediction_columns import PredictionLayout
+from predcheck.data.predictions import Predictions
+from predcheck.data.reading import as_table
 from predcheck.data.replicates import ReplicateLayout, Replicates
-from predcheck.data.table import as_table
 from predcheck.errors import InputError
 from predcheck.options import Names, Options, validated
 from predcheck.words import nearest
@@ -27,7 +29,9 @@ class DataSet(FileOptions):
     file: Names = Field(
         min_length=1, description="A path, or several: parts of a simulation, or tables of one run."
     )
-    layout: dict[str, Any] = Field({}, description="The keywords of Replicates, History or Predictions.")
+    layout: Annotated[dict[str, Any], BeforeValidator(lambda keys: {} if keys is None else keys)] = Field(
+        {}, description="The keywords of Replicates, History or Predictions."
+    )
 
 
 class DataSets:
@@ -60,6 +64,9 @@ class DataSets:
         data_set = self._declared[name]
         paths = [self._folder / file for file in data_set.file]
         if role == "observed" and paths[0].is_dir():
+            data_set.refuse_stated([*FileOptions.model_fields, "layout"], "for a PsN folder")
+            if len(paths) > 1:
+                raise InputError(f"{paths[0].name} is a folder, which cannot be joined to other files.")
             return paths[0]
         if name not in self._tables:
             self._tables[name] = as_table(paths, role, data_set)

@@ -1,8 +1,10 @@
 """Run the checks of a spec."""
 
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from predcheck.checks.result import Result, find_check
 from predcheck.errors import InputError
@@ -27,6 +29,10 @@ class Outcome:
         return section
 
 
+def _run(check: str, inputs: list[Any], options: dict[str, Any]) -> Result:
+    return find_check(check).function(*inputs, **options)
+
+
 def run_checks(spec: Spec, folder: Path) -> list[Outcome]:
     planned = entries(spec)
     data = DataSets(spec.data, folder, [entry.inputs for entry in planned])
@@ -34,11 +40,14 @@ def run_checks(spec: Spec, folder: Path) -> list[Outcome]:
     for i, entry in enumerate(planned, 1):
         inputs = [data.get(role, name, entry.path) for role, name in entry.inputs.items()]
         try:
-            result = find_check(entry.heading.check).function(*inputs, **entry.options)
+            result = entry.without_unused_defaults(partial(_run, entry.heading.check, inputs))
         except InputError as error:
             raise InputError(
                 f"{entry.path.rstrip('.')}: {error}" if len(planned) > 1 else str(error)
             ) from error
         name = (f"{i:02}-" if len(planned) > 1 else "") + result.check.replace("_", "-")
         outcomes.append(Outcome(name, entry.heading, result, entry.heading.criteria.judge(result)))
+    for name in sorted({name for entry in planned for name in entry.defaults}):
+        if not any(name in entry.options for entry in planned):
+            raise InputError(f"defaults.{name} has no use in any of the checks. Leave it out.")
     return outcomes

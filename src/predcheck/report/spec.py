@@ -1,15 +1,16 @@
 """The report spec: one YAML file of data, never code."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
 from predcheck.checks import CHECKS
 from predcheck.checks.result import find_check
-from predcheck.errors import InputError
+from predcheck.errors import InputError, UnusedOption
 from predcheck.grammar.settings import FigureSettings
 from predcheck.options import Names, Options, as_list, validated
 from predcheck.report.criteria import Criteria
@@ -18,6 +19,7 @@ from predcheck.words import nearest
 SPEC_VERSION = 1
 _MOST_BYTES, _MOST_VALUES = 2**20, 100_000
 
+Outcome = TypeVar("Outcome")
 Format = Literal["html", "pdf", "docx"]
 _Text = Annotated[
     str, BeforeValidator(lambda value: value.isoformat() if hasattr(value, "isoformat") else value)
@@ -88,6 +90,18 @@ class Entry:
     heading: Heading
     inputs: dict[str, Any]
     options: dict[str, Any]
+    defaults: frozenset[str]
+    """Those of the options that come from the spec's defaults."""
+
+    def without_unused_defaults(self, use: Callable[[dict[str, Any]], Outcome]) -> Outcome:
+        """Call `use` with the options, less any default for which this check has no use."""
+        while True:
+            try:
+                return use(self.options)
+            except UnusedOption as error:
+                if error.name not in self.defaults & set(self.options):
+                    raise
+                del self.options[error.name]
 
 
 def _refuse_expansion(content: object, name: str) -> None:
@@ -106,15 +120,21 @@ def load_spec(path: Path) -> Spec:
     from ruamel.yaml.error import YAMLError
 
     try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError(f"{path.name} is larger than 1 MB, which no spec is.")
-        content = YAML(typ="safe", pure=True).load(path)
+        with path.open("rb") as stream:
+            text = stream.read(_MOST_BYTES + 1)
+        content = YAML(typ="safe", pure=True).load(text) if len(text) <= _MOST_BYTES else None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except (YAMLError, RecursionError) as error:
         raise InputError(
             f"{path.name} is not valid YAML (in UTF-8): {' '.join(str(error).split())}"
         ) from error
+    except ValueError as error:
+        raise InputError(
+            f"{path.name} has a date or number that cannot be: {error}. Correct or quote it."
+        ) from error
+    if len(text) > _MOST_BYTES:
+        raise InputError(f"{path.name} is larger than 1 MB, which no spec is.")
     if not isinstance(content, dict):
         raise InputError(
             f"{path.name} must have the keys title, data and checks. predcheck init writes a starter."
@@ -178,9 +198,10 @@ def entries(spec: Spec) -> list[Entry]:
             if inputs[role] is None and (role not in check.optional or not any(inputs.values())):
                 raise InputError(f"{path}{role} is required: the name of a data set.")
         # A PsN folder adds options of its own, so these may be incomplete until it is read.
+        entry = Entry(path, heading, inputs, keys, frozenset(keys) - set(given))
         if inputs.get("simulated", True):
-            validated(check.options, keys, path)
-        found.append(Entry(path, heading, inputs, keys))
+            entry.without_unused_defaults(partial(validated, check.options, path=path))
+        found.append(entry)
     for key in set(spec.defaults) - every_key:
         raise InputError(
             f"defaults.{key} is not a key of any of the checks. {nearest(key, sorted(every_key))}"

@@ -14,13 +14,15 @@ from predcheck.checks.cohort.group import Group
 from predcheck.checks.cohort.options import CohortOptions
 from predcheck.checks.cohort.predicted import Predicted, positions, predicted_for
 from predcheck.checks.result import Result, exclusion_table, part_numbers, stacked
-from predcheck.data.conditions import Condition
+from predcheck.data.conditions import Condition, failures
+from predcheck.data.dates import DAYS
 from predcheck.data.history import History, as_history
-from predcheck.data.keys import Strata
-from predcheck.data.predictions import UNNAMED, Predictions, as_predictions
+from predcheck.data.keys import Strata, tidy_labels
+from predcheck.data.prediction_columns import UNNAMED, find_column
+from predcheck.data.predictions import Predictions, as_predictions
 from predcheck.data.stays import some_subjects
 from predcheck.errors import InputError
-from predcheck.words import count, listing, nearest
+from predcheck.words import count, label, listing, nearest
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -56,6 +58,35 @@ class Members:
             f"Neither the history nor the predictions have a column {name!r} ({role}). {nearest(name, known)}"
         )
 
+    def is_key(self, name: str) -> bool:
+        """Whether `name` in `by` is the state or the model, by which every result is split already."""
+        key_columns: set[str | None] = set()
+        for source in self.sources.values():
+            if source.table:
+                key_columns |= {find_column(source.table, source.layout, role) for role in ("state", "model")}
+        tables = [source.table for source in self.sources.values() if source.table]
+        is_column = self.history.table.find(name) or (
+            name not in key_columns and any(t.find(name) for t in tables)
+        )
+        if name in ("state", "model") and is_column:
+            raise InputError(
+                f"The result has a column {name!r} of its own. Rename that column to split by it."
+            )
+        has_models = list(self.sources) != [UNNAMED] or bool(self.sources[UNNAMED].layout.model)
+        return not is_column and (name in (*key_columns, "state") or (name == "model" and has_models))
+
+    def filtered(self, conditions: Sequence[Condition]) -> "Members":
+        columns = [(condition, self.column(condition.column, "filter")) for condition in conditions]
+        for condition in conditions:
+            if not self.history.table.find(condition.column):
+                tables = [source.table for source in self.sources.values() if source.table]
+                table = next(table for table in tables if table.find(condition.column))
+                condition.require_values(table.column(condition.column))
+        members, kept = self, np.ones(len(self.ids), bool)
+        for reason, removed in failures(columns, kept, self.history.table.notation):
+            members, kept = members.without(removed[kept], reason), kept & ~removed
+        return members
+
     def without(self, subjects: Bools, reason: str) -> "Members":
         if not subjects.any():
             return self
@@ -79,6 +110,17 @@ class Members:
         return Strata.of(columns, len(self.ids))
 
 
+def _time_unit(history: History, options: CohortOptions) -> str | None:
+    """Dates are converted into the history's unit, so the check cannot call it another."""
+    unit = history.layout.unit
+    named = [known for known in DAYS if known.startswith((options.time_unit or "").lower().removesuffix("s"))]
+    if unit and named and unit not in named:
+        raise InputError(
+            f"time_unit is {options.time_unit}, but the history's dates are converted to {unit}."
+        )
+    return options.time_unit or unit
+
+
 @dataclass(frozen=True)
 class Cohort:
     options: CohortOptions
@@ -91,29 +133,30 @@ class Cohort:
         cls, history: Any, predictions: Any, options: CohortOptions, needed: Sequence[str] = ()
     ) -> "Cohort":
         """Subjects without a value in `by` or `needed` are left out and counted."""
-        history = as_history(history)
-        members = Members(
-            history, as_predictions(predictions), enter(history, options, getattr(options, "weights", None))
-        )
-        for condition in map(Condition.parse, options.filter):
-            members = members.without(
-                ~condition.holds(members.column(condition.column, "filter")), f"filter {condition.text}"
-            )
-        shared = {"state", "model", *(source.layout.model for source in members.sources.values())}
-        by = [name for name in dict.fromkeys(options.by) if name not in shared]
+        whole, conditions = as_history(history), list(map(Condition.parse, options.filter))
+        for condition in conditions:
+            if whole.table.find(condition.column):
+                condition.require_values(whole.table.column(condition.column))
+        history, filtered = whole.readable_part(conditions)
+        sources = {name: each.made_at(options.origin) for name, each in as_predictions(predictions).items()}
+        entry = enter(history, options, getattr(options, "weights", None))
+        members = Members(history, sources, replace(entry, exclusions=[*filtered, *entry.exclusions]))
+        members = members.filtered(conditions)
+        by = [name for name in dict.fromkeys(options.by) if not members.is_key(name)]
         for name in (*by, *needed):
-            members = members.without(members.column(name, "by").isna().to_numpy(), f"no {name}")
-        predicted = predicted_for(members.sources, history.stays, members.entry, options)
-        options = options.model_copy(update={"time_unit": options.time_unit or history.layout.unit})
-        return cls(options, members, predicted, members.strata(by, "by"))
+            members = members.without(tidy_labels(members.column(name, "by")).isna().to_numpy(), f"no {name}")
+        described = [*by, *needed, *options.censoring_by, *getattr(options, "subgroups", ())]
+        predicted = predicted_for(sources, history, members.entry, options, described)
+        members = members.without(predicted.lacking, "no prediction")
+        options = options.model_copy(update={"time_unit": _time_unit(history, options)})
+        return cls(options, members, predicted.of_the_others(), members.strata(by, "by"))
 
     @cached_property
     def everyone(self) -> Group:
         entry, codes = self.members.entry, self.predicted.state_codes
-        unseen = np.ones(max(codes.max() + 1 - entry.paths.n_states, 0), bool)
         return Group(
             np.arange(len(entry.paths)),
-            replace(entry.paths, absorbing=np.append(entry.paths.absorbing, unseen)),
+            entry.paths.with_states(codes.max() + 1),
             self.predicted.values,
             self.members.history.stays.clock.ticks(self.predicted.horizons),
             codes,
@@ -167,7 +210,13 @@ class Cohort:
             f" {listing(stays.states)}."
         ]
         notes += [f"{count(n_chains, 'stay')} of no length were folded into same-day moves."] * bool(n_chains)
-        tables = [members.history.table, *(source.table for source in members.sources.values())]
+        tables = [members.history.whole.table, *(source.whole_table for source in members.sources.values())]
+        notes += [
+            f"Of {source.name}, only the predictions made at the landmark {label(self.options.origin)} were "
+            "used."
+            for source in members.sources.values()
+            if source.table is not source.whole_table
+        ]
         return {
             "options": self.options,
             "strata": tuple(self.strata.keys),

@@ -6,6 +6,7 @@ import numpy as np
 
 from predcheck.arrays import STAYS, Ints
 from predcheck.checks.cohort.options import CohortOptions
+from predcheck.checks.cohort.states import state_named
 from predcheck.data.history import History
 from predcheck.data.stays import find_state
 from predcheck.errors import InputError
@@ -46,7 +47,9 @@ def enter(history: History, options: CohortOptions, weights: str | None) -> Entr
         ("no follow-up after the origin", len(first) - len(current) - n_late - n_absorbed),
     ]
     if options.start_state is not None:
-        in_state = stays.state[current] == find_state(options.start_state, stays.states, "start_state")
+        in_state = stays.state[current] == find_state(
+            state_named(options.start_state, history), stays.states, "start_state"
+        )
         exclusions.append(("in another state at the origin", int((~in_state).sum())))
         current = current[in_state]
     if not len(current):

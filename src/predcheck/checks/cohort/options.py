@@ -1,11 +1,21 @@
 """The options of every check on a cohort."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
 from predcheck.data.conditions import Conditions
 from predcheck.options import Level, Names, Numbers, Options
+from predcheck.words import listing
+
+ALLOWANCES = ("outside_0_1", "wrong_sum", "like_survival", "risk_at_origin", "other_time_scale")
+
+
+def _known_allowances(names: Sequence[str]) -> Sequence[str]:
+    if not set(names) <= set(ALLOWANCES):
+        raise ValueError(f"choose among {listing(ALLOWANCES)}")
+    return names
 
 
 class CohortOptions(Options):
@@ -23,9 +33,21 @@ class CohortOptions(Options):
         (), description="Columns within whose strata censoring weights are estimated."
     )
     time_unit: str | None = Field(None, description="The unit of time, for labels.")
+    missing_predictions: Literal["refuse", "omit"] = Field(
+        "refuse", description="'omit' leaves out and counts the subjects who lack a prediction."
+    )
+    allow: Annotated[Names, AfterValidator(_known_allowances)] = Field(
+        (), description=f"Take predictions that look misread as they are: {listing(ALLOWANCES, last='or')}."
+    )
 
 
 class WeightedOptions(CohortOptions):
     weights: str | None = Field(
         None, description="A column of the history with each stay's censoring weight."
     )
+
+    @model_validator(mode="after")
+    def _one_weighting(self) -> Self:
+        if self.weights and self.censoring_by:
+            raise ValueError("Give weights or censoring_by, not both")
+        return self

@@ -1,21 +1,26 @@
 """The predictions of a cohort's members, matched to the history's subjects and states."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from predcheck.arrays import STAYS, Floats, Ints
+from predcheck.arrays import Bools, Floats, Ints
+from predcheck.checks.cohort import plausibility
 from predcheck.checks.cohort.entry import Entry
 from predcheck.checks.cohort.options import CohortOptions
+from predcheck.checks.cohort.states import is_state, predicted_states, state_codes, state_named, sums_to_one
+from predcheck.data.history import History
 from predcheck.data.keys import comparable
-from predcheck.data.predictions import UNNAMED, Cube, Predictions
-from predcheck.data.stays import Stays, some_subjects, state_key
+from predcheck.data.pairing import Pairing
+from predcheck.data.predictions import Cube, Predictions
+from predcheck.data.stays import some_subjects, state_key
 from predcheck.errors import InputError
 from predcheck.words import label, listing, nearest
 
-_SURELY_PERCENT = 2
+_OMIT_THEM = "or state missing_predictions='omit' to leave them out"
 
 
 @dataclass(frozen=True)
@@ -28,48 +33,18 @@ class Predicted:
     state_codes: Ints
     """In the history's numbering; states that nobody entered come after its own."""
     is_exhaustive: bool
+    lacking: Bools
+    """The members without some prediction, where the user has asked to omit them."""
+
+    def of_the_others(self) -> "Predicted":
+        if not self.lacking.any():
+            return self
+        return replace(self, values=self.values[..., ~self.lacking], lacking=self.lacking[~self.lacking])
 
 
 def positions(wanted: pd.Index, among: pd.Series) -> Ints:
     ours, theirs = comparable(pd.Series(wanted), among)
     return np.arange(len(ours)) if ours.equals(theirs) else np.asarray(pd.Index(theirs).get_indexer(ours))
-
-
-def _state_names(cube: Cube, stays: Stays, source: str) -> list[str]:
-    if cube.states != [UNNAMED]:
-        return cube.states
-    ends = [name for name, absorbing in zip(stays.states, stays.absorbing, strict=True) if absorbing]
-    if len(stays.states) != 2 or len(ends) != 1:
-        raise InputError(
-            f"{source} does not say which of {listing(stays.states)} it predicts. State it with states=."
-        )
-    rise = np.diff(cube.values[0, np.argsort(cube.horizons), 0], axis=0)
-    if (rise < 0).sum() > (rise > 0).sum():
-        raise InputError(
-            f"{source} names no state and falls with the horizon, like a survival probability. Give one minus"
-            f" it, or state what it predicts with states= ({listing(stays.states, last='or')})."
-        )
-    return ends
-
-
-def _sums_to_one(cube: Cube) -> bool:
-    return len(cube.states) > 1 and np.allclose(cube.values[0, :, :, :100].sum(axis=1), 1, atol=1e-3)
-
-
-def _state_codes(names: Sequence[str], cube: Cube, stays: Stays, source: str) -> Ints:
-    known, keys = [state_key(name) for name in stays.states], [state_key(name) for name in names]
-    if len(set(keys)) < len(keys):
-        raise InputError(f"{source} spells one state in two ways among {listing(names)}.")
-    unknown = [key for key in keys if key not in known]
-    # With no event at all, a destination is rightly absent from the history.
-    if unknown and not set(known) <= set(keys) and ((stays.to != STAYS).any() or _sums_to_one(cube)):
-        name = names[keys.index(unknown[0])]
-        raise InputError(
-            f"{source} has the state {name!r}, and the history does not. {nearest(name, stays.states)}"
-            " Use the same names in both, or name the history's codes with History(states=...,"
-            " initial=...)."
-        )
-    return np.array([[*known, *unknown].index(key) for key in keys])
 
 
 def _chosen_horizons(cube: Cube, options: CohortOptions, source: str) -> Ints:
@@ -89,71 +64,181 @@ def _chosen_horizons(cube: Cube, options: CohortOptions, source: str) -> Ints:
     return order
 
 
-def _of_members(predictions: Predictions, stays: Stays, entry: Entry, options: CohortOptions) -> Predicted:
-    source, cube = predictions.name, predictions.cube(stays.states)
-    names = _state_names(cube, stays, source)
-    codes = _state_codes(names, cube, stays, source)
+def _chosen_states(names: list[str], history: History, options: CohortOptions, source: str) -> list[int]:
+    keys = [state_key(name) for name in names]
+    chosen = {state_key(state_named(name, history)): name for name in options.states}
+    for key, name in chosen.items():
+        if key not in keys:
+            raise InputError(f"{source} does not predict the state {name!r}. {nearest(name, names)}")
+    return [i for i, key in enumerate(keys) if key in chosen or not chosen]
+
+
+def _subject_positions(predictions: Predictions, cube: Cube, history: History, entry: Entry) -> Ints:
+    """Each member's place among the predictions, or −1."""
+    ids, n_predicted = history.stays.ids[entry.subjects], cube.values.shape[3]
+    if cube.ids is not None:
+        return positions(ids, cube.ids)
+    index, own_index = predictions.index, history.table.frame.index
+    if (
+        index is not None
+        and not index.equals(own_index)
+        and not (index.is_monotonic_increasing and own_index.is_monotonic_increasing)
+    ):
+        raise InputError(
+            f"{predictions.name} and the history have their indexes in different orders, so one has been "
+            "sorted. Give the subject of each prediction with Predictions(ids=...)."
+        )
+    if n_predicted == len(history.stays.ids):
+        return entry.subjects
+    everyone = history.whole.ids.drop_duplicates().reset_index(drop=True)
+    if n_predicted == len(everyone):
+        return positions(ids, everyone)
+    if n_predicted == len(ids):
+        return np.arange(len(ids))
+    raise InputError(
+        f"{predictions.name} has {n_predicted:,} rows for {len(everyone):,} subjects. Give its ids=."
+    )
+
+
+def _confirm_subjects(
+    predictions: Predictions, cube: Cube, history: History, entry: Entry, described: list[str]
+) -> None:
+    """By the columns that the history and the table of predictions share."""
+    table = predictions.table
+    if table is None or not {
+        name.casefold() for name in table.names if name and name not in cube.key_columns
+    } & {name.casefold() for name in history.table.names}:
+        return
+    ids = table.column(predictions.id_column).reset_index(drop=True).drop_duplicates()
+    partners = positions(history.stays.ids[entry.subjects], ids.reset_index(drop=True))
+    found = partners >= 0
+    pairing = Pairing(
+        history.table,
+        table,
+        history.ids,
+        None,
+        entry.table_rows[found],
+        partners[found],
+        [ids.index.to_numpy()],
+    )
+    pairing.confirm(strata=described, endpoints={}, unrelated=cube.key_columns)
+
+
+def _gathered(cube: Cube, horizons: Ints, states: list[int], subjects: Ints) -> Floats:
+    values = np.empty((len(cube.models), len(horizons), len(states), len(subjects)))
+    is_run = np.array_equal(subjects, np.arange(len(subjects)))
+    # In blocks of subjects, so that turning a subject-major table around stays in the cache.
+    for first in range(0, len(subjects), 2048):
+        block = slice(first, min(first + 2048, len(subjects)))
+        values[..., block] = cube.values[..., block if is_run else subjects[block]][
+            :, horizons[:, None], states
+        ]
+    values[..., subjects < 0] = np.nan
+    return values
+
+
+def _refuse_lacking(predicted: Predicted, ids: pd.Index, is_absent: Bools, source: str) -> None:
+    if is_absent.any():
+        raise InputError(
+            f"{source} has no prediction for {some_subjects(ids[is_absent])} of the cohort. Add them, "
+            f"{_OMIT_THEM}."
+        )
+    if predicted.lacking.any():
+        _, h, s, _ = np.unravel_index(np.isfinite(predicted.values).argmin(), predicted.values.shape)
+        raise InputError(
+            f"{source} lacks predictions for {some_subjects(ids[predicted.lacking])} of the cohort, first "
+            f"for {predicted.states[s]} at horizon {label(predicted.horizons[h])}. Give every member each "
+            f"horizon of {listing(predicted.states)}, {_OMIT_THEM}."
+        )
+
+
+def _refuse_implausible(
+    cube: Cube,
+    names: list[str],
+    codes: Ints,
+    subjects: Ints,
+    history: History,
+    entry: Entry,
+    options: CohortOptions,
+    source: str,
+) -> None:
+    """`subjects` are the members' places in the cube, and −1 for those who are omitted."""
+    members = np.flatnonzero(subjects >= 0)
+    members = members[:: -(-len(members) // plausibility.MOST_SUBJECTS)]
+    order = np.argsort(cube.horizons)
+    chosen = np.searchsorted(cube.horizons[order], cube.horizons[_chosen_horizons(cube, options, source)])
+    paths = entry.paths.of_subjects(members).with_states(codes.max() + 1)
+    for model, values in zip(cube.models, cube.values[..., subjects[members]], strict=True):
+        name = f"{source}, model {model}," if model else source
+        sample = plausibility.Sample(
+            name, values[order], cube.horizons[order], chosen, names, codes, paths, history.stays, options
+        )
+        sample.refuse_implausible()
+
+
+def _of_members(
+    predictions: Predictions,
+    source: str,
+    history: History,
+    entry: Entry,
+    options: CohortOptions,
+    described: list[str],
+) -> Predicted:
+    stays = history.stays
+    cube = predictions.cube(partial(is_state, history=history), options.horizons)
+    names = predicted_states(cube, history, source)
+    wanted = _chosen_states(names, history, options, source)
+    codes = state_codes(names, wanted, cube, stays, source)
     unpredicted = [stays.states[code] for code in np.setdiff1d(entry.paths.visited, codes)]
-    if unpredicted and options.estimand == "occupation" and _sums_to_one(cube):
+    if unpredicted and options.estimand == "occupation" and sums_to_one(cube):
         raise InputError(
             f"The cohort is seen in {listing(map(repr, unpredicted))}, but in"
             f" {source.replace('The ', 'the ')} {listing(names)} sum to 1 without it. Use the same state"
             " names in both."
         )
-    members = entry.subjects
-    for name in options.states:
-        if state_key(name) not in map(state_key, names):
-            raise InputError(f"{source} does not predict the state {name!r}. {nearest(name, names)}")
-    wanted = [i for i, name in enumerate(names) if state_key(name) in map(state_key, options.states or names)]
-    starts = np.bincount(stays.state[np.diff(stays.subject, prepend=-1) > 0], minlength=codes.max() + 1)
+    n_starting = np.bincount(stays.state[np.diff(stays.subject, prepend=-1) > 0], minlength=codes.max() + 1)
     is_absorbing = np.append(stays.absorbing, np.ones(len(names), bool))
-    wanted.sort(key=lambda i: (-starts[codes[i]], is_absorbing[codes[i]], state_key(names[i])))
-    horizons, ids = _chosen_horizons(cube, options, source), stays.ids[members]
-    if cube.ids is not None:
-        columns = positions(ids, cube.ids)
-    elif cube.values.shape[3] in (len(stays.ids), len(members)):
-        columns = members if cube.values.shape[3] == len(stays.ids) else np.arange(len(members))
-    else:
-        raise InputError(
-            f"{source} has {cube.values.shape[3]:,} rows for {len(stays.ids):,} subjects. Give its ids=."
-        )
-    if (columns < 0).any():
-        raise InputError(
-            f"{source} has no prediction for {some_subjects(ids[columns < 0])} of the cohort. Add or filter"
-            " them."
-        )
-    values = np.empty((len(cube.models), len(horizons), len(wanted), len(members)))
-    is_run = np.array_equal(columns, np.arange(len(columns)))
-    # In blocks of subjects, so that turning a subject-major table around stays in the cache.
-    for first in range(0, len(members), 2048):
-        block = slice(first, min(first + 2048, len(members)))
-        values[..., block] = cube.values[..., block if is_run else columns[block]][
-            :, horizons[:, None], wanted
-        ]
-    highest = values.max()
-    if not np.isfinite(highest + values.min()):
-        lacking = ~np.isfinite(values)
-        _, h, s, _ = np.unravel_index(lacking.argmax(), values.shape)
-        raise InputError(
-            f"{source} lacks predictions for {some_subjects(ids[lacking.any(axis=(0, 1, 2))])} of the cohort,"
-            f" first for {names[wanted[s]]} at horizon {label(cube.horizons[horizons[h]])}. Every member"
-            f" needs each horizon of {listing(names)}."
-        )
-    if highest > _SURELY_PERCENT:
-        large = ids[(values > _SURELY_PERCENT).any(axis=(0, 1, 2))]
-        raise InputError(
-            f"{source} has values up to {highest:g} for {some_subjects(large)}. Divide percentages by 100."
-        )
+    wanted.sort(key=lambda i: (-n_starting[codes[i]], is_absorbing[codes[i]], state_key(names[i])))
+    horizons = _chosen_horizons(cube, options, source)
+    subjects = _subject_positions(predictions, cube, history, entry)
+    values = _gathered(cube, horizons, wanted, subjects)
+    lowest, highest = values.min(), values.max()
+    lacking: Bools = np.zeros(len(subjects), bool)
+    if not np.isfinite(lowest + highest):
+        lacking = np.asarray(~np.isfinite(values).all(axis=(0, 1, 2)))
     is_exhaustive = len(wanted) == len(names) and set(range(len(stays.states))) <= set(codes.tolist())
-    return Predicted(
-        values, cube.models, cube.horizons[horizons], [names[i] for i in wanted], codes[wanted], is_exhaustive
+    predicted = Predicted(
+        values,
+        cube.models,
+        cube.horizons[horizons],
+        [names[i] for i in wanted],
+        codes[wanted],
+        is_exhaustive,
+        lacking,
     )
+    if options.missing_predictions == "refuse" or lacking.all():
+        _refuse_lacking(predicted, stays.ids[entry.subjects], subjects < 0, source)
+    if lacking.any():
+        lowest, highest = values[..., ~lacking].min(), values[..., ~lacking].max()
+    _confirm_subjects(predictions, cube, history, entry, described)
+    plausibility.refuse_out_of_range(lowest, highest, source, options)
+    _refuse_implausible(cube, names, codes, np.where(lacking, -1, subjects), history, entry, options, source)
+    return predicted
 
 
 def predicted_for(
-    sources: Mapping[str, Predictions], stays: Stays, entry: Entry, options: CohortOptions
+    sources: Mapping[str, Predictions],
+    history: History,
+    entry: Entry,
+    options: CohortOptions,
+    described: list[str],
 ) -> Predicted:
-    first, *others = parts = [_of_members(each, stays, entry, options) for each in sources.values()]
+    """`described` are the columns that describe the subjects in this check."""
+    parts = []
+    for name, predictions in sources.items():
+        source = f"{predictions.name} ({name})" if name else predictions.name
+        parts.append(_of_members(predictions, source, history, entry, options, described))
+    first, *others = parts
     for name, other in zip(list(sources)[1:], others, strict=True):
         same_states = list(map(state_key, other.states)) == list(map(state_key, first.states))
         if (
@@ -171,4 +256,5 @@ def predicted_for(
         for own in part.models
     ]
     values = np.concatenate([part.values for part in parts]) if others else first.values
-    return Predicted(values, models, first.horizons, first.states, first.state_codes, first.is_exhaustive)
+    lacking = np.any([part.lacking for part in parts], axis=0)
+    return replace(first, values=values, models=models, lacking=lacking)

@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from predcheck.arrays import Bools
 from predcheck.checks.horizon_error.uncertainty import ErrorOptions
 from predcheck.checks.result import exclusion_table
-from predcheck.data.conditions import Condition
+from predcheck.data.conditions import Condition, failures
 from predcheck.data.keys import Strata
-from predcheck.data.table import TableLike, as_table
+from predcheck.data.reading import TableLike, as_table
+from predcheck.data.stays import state_key
+from predcheck.errors import InputError
 from predcheck.numerics.intervals import normal_critical_value
+from predcheck.words import label, listing
 
 _OPTIONAL = (
     "observed_se",
@@ -24,10 +28,40 @@ _OPTIONAL = (
 )
 
 
+_NEED_SUBJECTS = (
+    "origin", "start_state", "estimand", "censoring_by", "weights", "missing_predictions", "allow",
+    "uncertainty", "refit", "seed",
+)  # fmt: skip
+
+
+def _chosen(summary: pd.DataFrame, options: ErrorOptions, source: str) -> Bools:
+    """The rows of the stated horizons and states."""
+    horizons, states = summary["horizon"].to_numpy(), summary["state"].map(state_key).to_numpy()
+    matches: dict[str, dict[Any, Bools]] = {
+        "horizon": {horizon: np.isclose(horizons, horizon, rtol=1e-6) for horizon in options.horizons},
+        "state": {state: states == state_key(state) for state in options.states},
+    }
+    kept = np.ones(len(summary), bool)
+    for key, rows_of in matches.items():
+        for value, rows in rows_of.items():
+            if not rows.any():
+                raise InputError(
+                    f"{source} has no {key} {label(value)}, only {listing(summary[key].unique())}."
+                )
+        if rows_of:
+            kept &= np.any(list(rows_of.values()), axis=0)
+    return kept
+
+
 def given_estimates(source: TableLike, options: ErrorOptions) -> dict[str, Any]:
     """The fields of a result, from the columns horizon, observed and predicted."""
     table = as_table(source, "table of estimates")
     table.require("observed", "an estimate", "To estimate it, give predictions as well as the history.")
+    options.refuse_stated(_NEED_SUBJECTS, "for estimates that were made elsewhere")
+    if not table.find("n_at_risk"):
+        options.refuse_stated(["min_at_risk"], "for estimates without n_at_risk")
+    if "state" in options.by:
+        table.require("state", "by")
     missing = np.full(len(table), np.nan)
     names = (*_OPTIONAL, *(f"observed_{end}" for end in _OPTIONAL[2:6]))
     given = {name: table.numbers(name) if table.find(name) else missing for name in names}
@@ -68,11 +102,14 @@ def given_estimates(source: TableLike, options: ErrorOptions) -> dict[str, Any]:
         "horizon",
         "repeats a horizon of its state. Name subgroups with by",
     )
-    kept = summary["horizon"].isin(options.horizons or keys["horizon"]) & summary["state"].isin(
-        options.states or state
-    )
-    for condition in map(Condition.parse, options.filter):
-        kept &= condition.holds(table.column(condition.column, "filter"))
+    kept = _chosen(summary, options, table.name)
+    conditions = [
+        (each, table.column(each.column, "filter")) for each in map(Condition.parse, options.filter)
+    ]
+    for condition, column in conditions:
+        condition.require_values(column)
+    for _, removed in failures(conditions, kept, table.notation):
+        kept = kept & ~removed
     table.refuse_rows(np.array([not kept.any()]), "horizon", "and all others are filtered out")
     return {
         "options": options,

@@ -1,20 +1,20 @@
 """The error of one group, with its pointwise and simultaneous intervals."""
 
 from collections.abc import Callable
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from predcheck.arrays import Floats, Values
 from predcheck.checks.cohort.cohort import Cohort
 from predcheck.checks.cohort.group import Group
-from predcheck.checks.cohort.options import WeightedOptions
+from predcheck.checks.cohort.options import ALLOWANCES, WeightedOptions
 from predcheck.checks.result import stacked
-from predcheck.data.history import History
-from predcheck.errors import InputError
+from predcheck.data.reading import as_table
+from predcheck.errors import InputError, UnusedOption
 from predcheck.numerics.intervals import normal_critical_value, sup_t_critical_value, wilson
 
 
@@ -30,11 +30,11 @@ class ErrorOptions(WeightedOptions):
     seed: int = Field(1, ge=0, description="The seed of the simultaneous band and of the bootstrap.")
     min_at_risk: int = Field(10, ge=0, description="A horizon with fewer at risk is marked as thin.")
 
-    @model_validator(mode="after")
-    def _one_weighting(self) -> Self:
-        if self.weights and self.censoring_by:
-            raise ValueError("Give weights or censoring_by, not both")
-        return self
+    def refuse_unused(self) -> None:
+        if not self.is_bootstrap:
+            self.refuse_stated(["resamples"], "without uncertainty='bootstrap'")
+        if self.refit and "uncertainty" in self.model_fields_set and self.uncertainty == "influence":
+            raise UnusedOption("uncertainty", "with refit, which always resamples")
 
     @property
     def is_bootstrap(self) -> bool:
@@ -68,12 +68,14 @@ def _refitted_means(cohort: Cohort, options: ErrorOptions, members: Values) -> F
     same_cells = {
         "by": (),
         "filter": (),
+        "allow": ALLOWANCES,
         "horizons": cohort.predicted.horizons.tolist(),
         "states": cohort.predicted.states,
     }
-    layout = history.layout.model_dump(exclude_defaults=True)
     refitted = Cohort.of(
-        History(resample, **layout), options.refit(resample.copy()), options.model_copy(update=same_cells)
+        history.with_table(as_table(resample, "resample")),
+        options.refit(resample.copy()),
+        options.model_copy(update=same_cells),
     )
     if len(refitted.predicted.models) != len(cohort.predicted.models):
         raise InputError("refit must return predictions for as many models as were given.")

@@ -9,10 +9,10 @@ from predcheck.checks.vpc.samples import prepare
 from predcheck.checks.vpc.summary import VpcResult, summarise
 from predcheck.data.long_simulation import LongSimulation
 from predcheck.data.psn import read_psn_folder
+from predcheck.data.reading import TableLike, as_table
 from predcheck.data.replicates import as_replicates
 from predcheck.data.study import load_study
-from predcheck.data.table import TableLike, as_table
-from predcheck.errors import InputError
+from predcheck.errors import InputError, UnusedOption
 from predcheck.options import documented, validated
 
 
@@ -32,8 +32,12 @@ def vpc(observed: TableLike, simulated: Any = None, **options: Any) -> VpcResult
         folder = read_psn_folder(Path(observed), options)
         observed, simulated, options, notes = folder.observed, folder.simulated, folder.options, [folder.note]
     settings = validated(VpcOptions, options)
-    if simulated is None and (observed is None or settings.correction == "variability"):
+    if simulated is None and (observed is None or settings.corrects_variability):
         raise InputError("This VPC needs a simulation.")
+    if simulated is None:
+        settings.refuse_stated(("interval", "simulation", "pred_source", "design"), "without a simulation")
+    if observed is None and options.get("design") == "observed":
+        raise UnusedOption("design", "without observed records")
     other, stand_in = None, observed is None
     table = None if stand_in else as_table(observed, "observed table")
     if simulated is not None and (stand_in or settings.design == "other"):

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from predcheck.arrays import Floats
 from predcheck.checks.limits import CensoredBinnedOptions
 from predcheck.data.records import DropoutColumn
 from predcheck.options import NumberOrColumn, Numbers
@@ -22,7 +24,7 @@ Levels = Annotated[Numbers, AfterValidator(_sorted_levels)]
 class VpcOptions(CensoredBinnedOptions):
     pred: str | None = Field(None, description="The typical prediction's column; turns the correction on.")
     quantiles: Levels = Field((0.05, 0.5, 0.95), description="The quantiles to compare.")
-    correction: Literal["proportional", "additive", "variability"] | None = Field(
+    correction: Literal["proportional", "additive", "variability", "additive_variability"] | None = Field(
         None, description="The kind of correction; proportional when pred is given."
     )
     lower_bound: NumberOrColumn = Field(0.0, description="The least possible outcome, or its column.")
@@ -35,6 +37,10 @@ class VpcOptions(CensoredBinnedOptions):
     back_transform: Annotated[
         Literal["exp", "exp10"] | None, BeforeValidator(lambda v: {True: "exp", False: None}.get(v, v))
     ] = Field(None, description="Show a log-scale outcome on its original scale.")
+    limit_scale: Literal["log", "original"] | None = Field(
+        None,
+        description="With back_transform, the scale of lloq and uloq; by default the table's, which is log.",
+    )
     dropout: DropoutColumn = None
     design: Literal["observed", "other"] = Field(
         "observed", description="'other' if the simulation has its own subjects and times."
@@ -44,15 +50,49 @@ class VpcOptions(CensoredBinnedOptions):
     def _consistent(self) -> Self:
         if self.pred is None and (self.correction or self.pred_source or self.reference != "median"):
             raise ValueError("A correction needs pred, the column of typical predictions")
-        if self.correction == "variability" and self.design == "other":
+        if self.corrects_variability and self.design == "other":
             raise ValueError("The variability correction needs replicates of the observed records")
-        if self.back_transform and self.kind in ("proportional", "variability"):
+        if self.back_transform and self.kind and not self.is_additive:
             raise ValueError("A log-scale outcome needs correction='additive'")
-        if isinstance(self.lloq, float) and isinstance(self.uloq, float) and self.lloq >= self.uloq:
-            raise ValueError("lloq must be below uloq")
         return self
+
+    def refuse_unused(self) -> None:
+        if self.kind is None or self.is_additive:
+            self.refuse_stated(["lower_bound"], "without a proportional correction")
+        if not self.back_transform:
+            self.refuse_stated(["limit_scale"], "without back_transform")
+        if self.design == "other" and self.pred_source == "observed":
+            self.refuse_stated(["pred_source"], "on another design, whose rows need their own predictions")
 
     @property
     def kind(self) -> str | None:
         """The correction in force."""
         return self.correction or ("proportional" if self.pred else None)
+
+    @property
+    def is_additive(self) -> bool:
+        return self.correction in ("additive", "additive_variability")
+
+    @property
+    def corrects_variability(self) -> bool:
+        return self.correction in ("variability", "additive_variability")
+
+    def unlogged(self, values: Floats) -> Floats:
+        if self.back_transform is None:
+            return values
+        return np.asarray(np.exp(values) if self.back_transform == "exp" else 10.0**values)
+
+    def logged(self, values: Floats) -> Floats:
+        """A limit of 0 or less on the original scale is no limit."""
+        positive = np.where(values > 0, values, np.nan)
+        return np.asarray(np.log(positive) if self.back_transform == "exp" else np.log10(positive))
+
+    def limit_as_in_table(self, limit: Floats) -> Floats:
+        return self.logged(limit) if self.limit_scale == "original" else limit
+
+    def as_ranked(self, values: Floats) -> Floats:
+        """PsN back-transforms values before it takes quantiles, which moves an interpolated one."""
+        return self.unlogged(values) if self.convention == "psn" else values
+
+    def as_shown(self, quantiles: Floats) -> Floats:
+        return quantiles if self.convention == "psn" else self.unlogged(quantiles)

@@ -49,7 +49,8 @@ def on_other_design(sides: Sides, binned: Binned, options: VpcOptions) -> tuple[
     def limit(side: int, of_records: Floats) -> Draws:
         given = options.lloq if side == BELOW else options.uloq
         if isinstance(given, str) and table.find(given):
-            return spread(given, "limit")
+            own = spread(given, "limit")
+            return Draws(options.limit_as_in_table(own.matrix), own.columns)
         by_cell = [f.reduceat(of_records[binned.order], binned.cells.starts) for f in (np.fmin, np.fmax)]
         if (by_cell[0] < by_cell[1]).any():
             raise InputError(

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.checks.limits import Limits, find_limits, not_simulated
 from predcheck.checks.vpc.options import VpcOptions
 from predcheck.data.long_simulation import LongSimulation
+from predcheck.data.records import ABOVE, BELOW
 from predcheck.data.study import Draws, Study
 from predcheck.errors import InputError
 from predcheck.words import count, label
@@ -72,6 +74,8 @@ def _predictions(
         )
     if options.pred_source == "replicate" and simulated is None and study.aligned:
         raise InputError(f"pred_source='replicate' needs the column {options.pred} in the simulation.")
+    if options.pred_source == "observed":
+        study.records.table.require(options.pred, "pred_source='observed'")
     pred = study.numbers(options.pred, "pred").copy()
     if not censored.any():
         return pred, pred, ""
@@ -94,7 +98,7 @@ def _predictions(
 
 def at_lower_bound(pred: Floats, bound: Floats, options: VpcOptions, where: Callable[[int], str]) -> Bools:
     """Refuse predictions below the bound, and return those that equal it."""
-    if options.kind == "additive":
+    if options.is_additive:
         return np.zeros(pred.shape, bool)
     below = np.atleast_2d(pred < bound)
     if below.any():
@@ -108,13 +112,46 @@ def at_lower_bound(pred: Floats, bound: Floats, options: VpcOptions, where: Call
 
 
 def _repeated_replicates(study: Study) -> list[str]:
+    """Replicates with few distinct values, such as scores, may be alike by chance, and are not counted."""
     if study.aligned is None or len(study) < 20:
         return []
-    spaced = study.simulated.select(np.arange(0, len(study), len(study) // 20)).copy()
-    n = len(spaced) - len({row.tobytes() for row in spaced})
+    draws = study.simulated
+    some_values = draws.select(np.arange(0, len(study), len(study) // 20)).copy()
+    suspects = np.flatnonzero(pd.Series([row.tobytes() for row in some_values]).duplicated(keep=False))
+    whole = (draws.matrix[replicate].take(draws.columns) for replicate in suspects)
+    hashes = [hash(values.tobytes()) for values in whole if len(np.unique(values[:200])) >= 10]
+    n_repeats = len(hashes) - len(set(hashes))
+    if not n_repeats:
+        return []
     return [
-        f"{count(n, 'replicate')} seem to repeat others; parts of a simulation need different seeds."
-    ] * bool(n)
+        f"{count(n_repeats, 'replicate')} seem to repeat others; parts of a simulation need different seeds."
+    ]
+
+
+def _limit_scale_notes(study: Study, limits: Limits, options: VpcOptions) -> list[str]:
+    """With back_transform, a limit may be meant on the scale of the figure or on that of the table."""
+    if not limits.by_side:
+        options.refuse_stated(["limit_scale"], "without a limit")
+    if not options.back_transform or not limits.by_side:
+        return []
+    for side, name in ((BELOW, "lloq"), (ABOVE, "uloq")):
+        if options.limit_scale or getattr(options, name) is None or not (limits.by_side[side] > 0).any():
+            continue
+        y, limit = (values[study.flagged == 0] for values in (study.y, limits.by_side[side]))
+        as_log, as_original = (side * y < side * each for each in (limit, options.logged(limit)))
+        # A limit of quantification lies just outside the measured values, or cuts off a few of them.
+        if side == BELOW:
+            is_doubtful = as_log.mean() > 0.5 or (as_log.any() and not as_original.any())
+        else:
+            is_doubtful = not as_log.any() and as_original.mean() < 0.5
+        if is_doubtful:
+            raise InputError(
+                f"{name} censors {count(int(as_log.sum()), 'measured value')} on the log scale of the "
+                f"table, and {int(as_original.sum()):,} on the original scale of the figure. State "
+                "limit_scale as 'log' or 'original'."
+            )
+    scale = "original scale" if options.limit_scale == "original" else "log scale of the table"
+    return [f"Limits of quantification were taken to be on the {scale}."]
 
 
 def prepare(study: Study, options: VpcOptions, other: LongSimulation | None, stand_in: bool) -> Sides:
@@ -132,7 +169,7 @@ def prepare(study: Study, options: VpcOptions, other: LongSimulation | None, sta
         study.require_simulated_values(lacking, gone_in_replicates)
     bound = study.numbers(options.lower_bound, "lower_bound")
     pred = for_reference = None
-    notes = [*limits.notes, *_repeated_replicates(study)]
+    notes = [*limits.notes, *_limit_scale_notes(study, limits, options), *_repeated_replicates(study)]
     if options.pred:
         pred, for_reference, note = _predictions(study, options, censored, lacking)
         needed = ~lacking & ~(censored & (study.aligned is None))
@@ -203,6 +240,8 @@ def _replicated(
         absent = lacking if gone is None else lacking | (gone.copy() == 1)
         gone = Draws(np.atleast_2d(absent), np.arange(len(study)))
     flags = study.simulated_column(study.records.flag_column) if study.records.flag_column else None
+    if flags:  # Any positive code is below the limit.
+        flags = Draws(np.sign(flags.matrix), flags.columns)
     by_side = {side: Draws.shared(limit) for side, limit in limits.by_side.items()}
     return Sample(
         study.simulated, pred, observed.bound, by_side, flags if flags and flags.varies else None, gone

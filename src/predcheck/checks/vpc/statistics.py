@@ -56,10 +56,11 @@ class Summariser:
         if self.sample.pred is None or self.reference is None:
             return Correction()
         pred, reference = self.sample.pred.read(rows), self.cells.spread(self.reference)
-        if self.options.kind == "additive":
-            return correction.additive(pred, reference)
-        scaled = correction.proportional(pred, reference, self.sample.bound.read(rows))
-        return scaled if self.stretch is None else correction.variability(scaled, reference, self.stretch)
+        if self.options.is_additive:
+            first = correction.additive(pred, reference)
+        else:
+            first = correction.proportional(pred, reference, self.sample.bound.read(rows))
+        return first if self.stretch is None else correction.variability(first, reference, self.stretch)
 
     @cached_property
     def _shared_correction(self) -> Correction | None:
@@ -88,7 +89,7 @@ class Summariser:
             if sample.flags:
                 censored[side] |= (sample.flags.read(rows) == side) & ~absent
             fractions[..., i] = ratio(self.cells.count(censored[side]), n_present)
-        block = self._corrected(block, rows)
+        block = self.options.as_ranked(self._corrected(block, rows))
         for flags in censored.values() if self.drops_censored else ():
             _blank(block, flags)
         return block, censored, fractions
@@ -100,7 +101,7 @@ class Summariser:
             return np.concatenate([shown, tested, fractions], axis=2)
         clamped = block
         for side, flags in censored.items():
-            clamped = np.where(flags, self.cells.spread(self.clamps[side]), clamped)
+            clamped = np.where(flags, self.cells.spread(self.options.as_ranked(self.clamps[side])), clamped)
             if hides_censored:
                 block = np.where(flags, -side * np.inf, block)
         shown = self._quantiles(block)

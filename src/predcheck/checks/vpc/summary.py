@@ -71,12 +71,6 @@ def _reference(sides: Sides, binned: Binned, options: VpcOptions) -> Floats | No
     return np.asarray(given[binned.number_of_bin[binned.bin_of_cell] - 1])
 
 
-def _shown_scale(values: Floats, options: VpcOptions) -> Floats:
-    if options.back_transform is None:
-        return values
-    return np.asarray(np.exp(values) if options.back_transform == "exp" else 10.0**values)
-
-
 def _blank_like(statistics: Statistics) -> Statistics:
     return Statistics(*(np.full((1, part.shape[1]), np.nan) for part in statistics))
 
@@ -100,7 +94,7 @@ def _summarisers(
     if sides.simulated is None:
         return data, None, 0
     model = replace(data, sample=sides.simulated.select(order))
-    if options.kind != "variability":
+    if not options.corrects_variability:
         return data, model, 0
     stretch = model.stretch_to_common_spread()
     flat = np.isnan(stretch) & (sides.limits.censored[order] == 0)
@@ -145,13 +139,10 @@ def _bins_and_records(
     )
     corrected = np.empty(len(values))
     corrected[binned.order] = values
-    measured = {"y": sides.study.y, "corrected": corrected}
+    measured = {"y": options.unlogged(sides.study.y), "corrected": options.as_shown(corrected)}
     records = binned.record_table(
         {
-            **{
-                name: _shown_scale(np.where(censored == 0, y, np.nan), options)
-                for name, y in measured.items()
-            },
+            **{name: np.where(censored == 0, y, np.nan) for name, y in measured.items()},
             "censored": np.array(["", SIDES[BELOW], SIDES[ABOVE]], object)[censored],
         }
     )
@@ -171,19 +162,19 @@ def summarise(sides: Sides, options: VpcOptions) -> VpcResult:
         simulated.fractions[:] = np.nan
     (of_quantiles, of_fractions), p_value = _global_test(sides, observed, simulated, options.interval)
     for end in ("global_lower", "global_upper"):
-        of_quantiles[end] = _shown_scale(of_quantiles[end], options)
+        of_quantiles[end] = options.as_shown(of_quantiles[end])
 
     n_cells, quantile_band = len(binned.bin_of_cell), band(simulated.shown, options.interval, options.method)
     if model and options.convention == "psn":
         quantile_band = quantile_band._replace(median=model.pooled_quantiles())
-    shown_band = Band(*(_shown_scale(part, options) for part in quantile_band))
+    shown_band = Band(*map(options.as_shown, quantile_band))
     quantiles = {
         "quantile": np.tile(options.quantiles, n_cells),
-        **band_columns(_shown_scale(observed.shown[0], options), shown_band),
+        **band_columns(options.as_shown(observed.shown[0]), shown_band),
     }
     fractions = {
         "side": np.tile(np.array([SIDES[side] for side in data.clamps], object), n_cells),
-        "limit": _shown_scale(np.array(list(data.clamps.values())).T.ravel(), options),
+        "limit": options.unlogged(np.array(list(data.clamps.values())).T.ravel()),
         **band_columns(observed.fractions[0], band(simulated.fractions, options.interval, options.method)),
     }
     stability = diagnostics.stability(binned, observed.shown[0], quantile_band, options.quantiles)
@@ -220,7 +211,9 @@ def _trend(
         pred = sides.simulated.y.select(order).copy(slice(20)).mean(axis=0)
         return diagnostics.steepness(binned, pred, cells.median(np.abs(pred)))
     # A log-scale prediction may be near 0, so it is set against the range of the outcome instead.
-    if options.kind == "additive":
+    if options.is_additive:
+        if options.back_transform and options.convention == "psn":
+            values = options.logged(values)
         scale = 4 * np.sqrt(cells.mean((values - cells.spread(cells.mean(values))) ** 2))
     else:
         scale = reference - cells.mean(sides.observed.bound.first[0, order])

@@ -3,195 +3,201 @@
 import io
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import IO, Any
+from itertools import chain
+from typing import Any, TextIO
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as pacsv
-from charset_normalizer import from_bytes
 from tqdm import tqdm
 
 from predcheck.data.files import nonmem
-from predcheck.data.files.dialect import SPACES, sniff
-from predcheck.data.files.fixed_width import fixed_width_fields
+from predcheck.data.files.dialect import DELIMITERS, SPACES, sniff
+from predcheck.data.files.reader import FileOptions, Reader, not_decodable
 from predcheck.data.files.source import Source
-from predcheck.data.files.spelling import MISSING, respell
+from predcheck.data.spelling import MISSING, Notation, is_number, may_be_name, typed_column
 from predcheck.errors import InputError, check_limit
 
 CHUNK_BYTES = 4 * 2**20
 _HEAD_BYTES = 2**20
-_EMPTY_ROW = re.compile(rb'^[ \t\r,;|"]*\n', re.MULTILINE)
+_EMPTY_ROW = re.compile(rb'^[ \t,;|"]*\n', re.MULTILINE)
 _WORKERS = min(pa.cpu_count(), 8)
+_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
-def _single_spaced(chunk: bytes) -> bytes:
-    codes = np.frombuffer(b"\n" + chunk.replace(b"\t", b" ").replace(b"\r", b" "), np.uint8)
-    blank = codes <= ord(" ")
-    repeated = (codes[1:] == ord(" ")) & blank[:-1]
-    return bytes(codes[1:][~repeated]).replace(b" \n", b"\n")
+class TextReader(Reader):
+    is_text = True
 
-
-class TextReader:
-    """Reads a source, or `content` that was converted from it."""
-
-    def __init__(
-        self,
-        source: Source,
-        names: Sequence[str] = (),
-        decimal: str | None = None,
-        encoding: str | None = None,
-        content: bytes | None = None,
-    ) -> None:
-        self._source, self._content = source, content
+    def __init__(self, source: Source, options: FileOptions) -> None:
+        super().__init__()
+        self._source, self._options = source, options
         with self._open() as stream:
-            head = stream.read(_HEAD_BYTES)
-        if len(head) == _HEAD_BYTES:
-            head = head[: head.rfind(b"\n")]
-        candidates = [encoding] if encoding else ["utf_8", "cp1252", "utf_16"]
-        decoded = from_bytes(head, cp_isolation=candidates, threshold=1, preemptive_behaviour=False).best()
-        if decoded is None or "\0" in str(decoded):
-            raise InputError(
-                f"{source.name} is not text that can be read. State its encoding, or save it as CSV."
-            )
-        text = str(decoded).lstrip("\ufeff")
-        self._encoding = decoded.encoding
-        self._recode = decoded.encoding not in ("utf_8", "ascii") or "\n" not in text
-        text = io.StringIO(text, newline=None).read()
-        self.dialect = sniff(text, source.name, names, decimal)
-        self.names = self.dialect.names
-        self.description = self.dialect.description
-        self.expected_rows = int((source.size or 0) / max(self.dialect.line_length, 1))
+            head = stream.read(_HEAD_BYTES) + stream.readline(_HEAD_BYTES)
+        if "\0" in head:
+            raise not_decodable(source.name, options.encoding)
+        self._dialect = dialect = sniff(head, source.name, options.names)
+        self.names, self.is_nonmem = dialect.names, dialect.is_nonmem
+        self.expected_rows = (source.size or 0) * head.count("\n") // len(head)
+        self._decimal = options.decimal
+        if self.is_nonmem and not any("," in cell for cell in chain(*dialect.sample)):
+            self._decimal = "."
+        self.options_used = ["names", "encoding"]
+        if self._decimal == options.decimal:
+            self.options_used.append("decimal")
+        self._find_notation(dialect.sample)
+
+    @property
+    def description(self) -> str:  # type: ignore[override]
+        kind = "NONMEM table" if self.is_nonmem else "text table"
+        commas = ", with decimal commas" if self.notation.usual_mark == "," else ""
+        return f"{kind} separated by {DELIMITERS[self._dialect.delimiter]}{commas}"
+
+    def _find_notation(self, columns: Sequence[Collection[str]]) -> None:
+        # Programs write semicolons where the comma is the decimal mark.
+        self.notation = Notation.of(chain(*columns), self._decimal, self._dialect.delimiter == ";")
 
     @contextmanager
-    def _open(self) -> Iterator[IO[bytes]]:
-        with self._source.open() if self._content is None else io.BytesIO(self._content) as stream:
-            yield stream
+    def _open(self) -> Iterator[TextIO]:
+        with self._source.open() as stream:
+            try:
+                yield io.TextIOWrapper(stream, self._options.encoding or "utf-8-sig")
+            except UnicodeError as error:
+                raise not_decodable(self._source.name, self._options.encoding) from error
 
     def _chunks(self) -> Iterator[bytes]:
-        """Whole lines of UTF-8, from the first data row on."""
-        source = self._source
+        """Whole rows in UTF-8, from the first row of data on."""
+        source, total = self._source, 0
         bar = tqdm(total=source.size, desc=source.name, unit="B", unit_scale=True, disable=None, delay=1)
-        with self._open() as raw, bar:
-            stream: IO[Any] = io.TextIOWrapper(raw, self._encoding) if self._recode else raw
-            for _ in range(self.dialect.skip):
+        with self._open() as stream, bar:
+            for _ in range(self._dialect.skip):
                 stream.readline()
-            total = 0
-            while part := stream.read(CHUNK_BYTES):
-                part += stream.readline(CHUNK_BYTES)
-                quote = '"' if self._recode else b'"'
-                if quote in part and part.count(quote) % 2:
-                    part += self._rest_of_quoted_cell(stream, quote)
-                chunk: bytes = part.encode() if self._recode else part
-                chunk = chunk if total else chunk.removeprefix(b"\xef\xbb\xbf")
+            while text := stream.read(CHUNK_BYTES):
+                lines = [text + stream.readline(CHUNK_BYTES)]
+                in_quotes = '"' in lines[0] and lines[0].count('"') % 2 == 1
+                while in_quotes and lines[-1] and len(lines) < 1000:  # A quoted cell may span lines.
+                    lines.append(stream.readline())
+                    in_quotes = lines[-1].count('"') % 2 == 0
+                chunk = "".join(lines).encode()
                 total += len(chunk)
                 check_limit("unpacked bytes", total, source.name)
                 bar.update(len(chunk))
-                yield chunk if chunk.endswith(b"\n") else self._last_chunk(chunk)
+                if self.is_nonmem and nonmem.is_cut_off(chunk):
+                    raise InputError(f"{source.name} is cut off in its last line. Run or copy it again.")
+                yield chunk if chunk.endswith(b"\n") else chunk + b"\n"
 
-    @staticmethod
-    def _rest_of_quoted_cell(stream: IO[Any], quote: Any) -> Any:
-        lines = [stream.readline()]
-        while lines[-1] and lines[-1].count(quote) % 2 == 0 and len(lines) < 1000:
-            lines.append(stream.readline())
-        return quote[:0].join(lines)
-
-    def _last_chunk(self, chunk: bytes) -> bytes:
-        *before, last = chunk.rsplit(b"\n", 2)
-        same_widths = len(before) == 2 and len(before[1]) == len(before[0].rsplit(b"\n", 1)[-1])
-        if self.dialect.is_nonmem and same_widths and 0 < len(last.strip()) < len(before[1].strip()):
-            raise InputError(f"{self._source.name} is cut off in its last line. Run or copy it again.")
-        return chunk + b"\n"
-
-    def _parse(self, chunk: bytes, wanted: Sequence[int]) -> list[pd.Series]:
-        dialect = self.dialect
-        labels = dialect.labels.encode() if dialect.labels else None
-        chunk = nonmem.without_headers(chunk, labels, dialect.is_nonmem)
-        if dialect.delimiter == SPACES:
-            fields = dialect.is_nonmem and fixed_width_fields(chunk, len(self.names), wanted)
-            if fields:
+    def _parse(self, chunk: bytes, wanted: Sequence[int], as_text: Collection[int]) -> list[pd.Series]:
+        labels = self._dialect.labels
+        chunk = nonmem.without_headers(chunk, labels.encode() if labels else None, self.is_nonmem)
+        if self._dialect.delimiter == SPACES:
+            if self.is_nonmem and (fields := nonmem.fixed_width_fields(chunk, len(self.names), wanted)):
                 return [pd.Series(field, copy=False) for field in fields]
-            chunk = _single_spaced(chunk)
+            chunk = nonmem.single_spaced(chunk)
         try:
-            table = self._read_csv(chunk, wanted, dialect.numeric)
+            table, n_comments = self._read_csv(chunk, wanted, as_text)
         except pa.ArrowInvalid:
-            try:
-                table = self._read_csv(chunk, wanted, frozenset())
-            except pa.ArrowInvalid as error:
-                raise InputError(
-                    f"{self._source.name} cannot be read ({error}). State its encoding, or save it again."
-                ) from error
-        self._refuse_open_quote(chunk, table.num_rows)
-        columns = [
-            (
-                column.to_pandas()
-                if pa.types.is_floating(column.type)
-                else respell(column.to_pandas(), dialect.decimal, keep_text=i in dialect.words)
-            )
-            for i, column in zip(wanted, table.columns, strict=True)
-        ]
-        has_empty_row = columns[0].hasnans and np.all([column.isna() for column in columns], axis=0).any()
-        filled, n_removed = _EMPTY_ROW.subn(b"", chunk) if has_empty_row else (chunk, 0)
-        return self._parse(filled, wanted) if n_removed else columns
+            table, n_comments = self._read_csv(chunk, wanted, wanted)
+        self._refuse_open_quote(chunk, table.num_rows + n_comments)
+        columns = [column.to_pandas() for column in table.columns]
+        if columns[0].hasnans or any(not cell.strip() for cell in _spellings(columns[0])):
+            filled, n_empty = _EMPTY_ROW.subn(b"", chunk)
+            if n_empty:
+                return self._parse(filled, wanted, as_text)
+        self._comments.append(n_comments)
+        if self.is_nonmem:
+            return [self._typed([column], i) for i, column in zip(wanted, columns, strict=True)]
+        return columns
 
     def _refuse_open_quote(self, chunk: bytes, n_rows: int) -> None:
         """The parser would take all the following rows for one cell."""
-        if b'"' not in chunk or not (self.dialect.is_nonmem or chunk.count(b'"') % 2):
+        if b'"' not in chunk or not (self.is_nonmem or chunk.count(b'"') % 2):
             return
         lines = _EMPTY_ROW.sub(b"", chunk).splitlines()
         if len(lines) > n_rows:
-            unclosed = next((line for line in lines if line.count(b'"') % 2), b"").decode(errors="replace")
+            unclosed = next((line for line in lines if line.count(b'"') % 2), b"").decode()
             raise InputError(
                 f"{self._source.name}: a quotation mark in {unclosed[:80]!r} is not closed. Remove it."
             )
 
-    def _read_csv(self, chunk: bytes, wanted: Sequence[int], numeric: frozenset[int]) -> pa.Table:
+    def _read_csv(
+        self, chunk: bytes, wanted: Sequence[int], as_text: Collection[int]
+    ) -> tuple[pa.Table, int]:
+        """The rows, and how many lines were comments."""
+        names = list(map(str, range(len(self.names))))
         ragged: list[Any] = []
 
-        def on_ragged_row(row: Any) -> str:
-            if not row.text.strip(' \t\r,;|"\x1a'):
-                return "skip"
-            ragged.append(row)
-            return "error"
+        def set_aside(row: Any) -> str:
+            if row.text.strip(' \t,;|"\x1a'):
+                ragged.append(row)
+            return "skip"
 
-        try:
-            return pacsv.read_csv(
-                pa.py_buffer(chunk or b"\n"),
-                pacsv.ReadOptions(
-                    column_names=[str(i) for i in range(len(self.names))],
-                    use_threads=False,
-                    block_size=len(chunk) + 1,
-                ),
-                pacsv.ParseOptions(
-                    delimiter=self.dialect.delimiter,
-                    newlines_in_values=b'"' in chunk,
-                    invalid_row_handler=on_ragged_row,
-                ),
-                pacsv.ConvertOptions(
-                    include_columns=[str(i) for i in wanted],
-                    column_types={str(i): pa.float64() if i in numeric else pa.string() for i in wanted},
-                    null_values=MISSING,
-                    decimal_point=self.dialect.decimal,
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            if not ragged:
-                raise
-            row = ragged[0]
-            raise InputError(
-                f"{self._source.name}: the line {row.text[:80]!r} has {row.actual_columns} fields, not "
-                f"{row.expected_columns}. The file is cut off or damaged there, or holds more than one table."
-            ) from error
+        table = pacsv.read_csv(
+            pa.py_buffer(chunk or b"\n"),
+            pacsv.ReadOptions(column_names=names, use_threads=False, block_size=len(chunk) + 1),
+            pacsv.ParseOptions(
+                delimiter=self._dialect.delimiter,
+                newlines_in_values=b'"' in chunk,
+                invalid_row_handler=set_aside,
+            ),
+            pacsv.ConvertOptions(
+                include_columns=list(map(str, wanted)),
+                column_types={str(i): _TEXT if i in as_text else pa.float64() for i in wanted},
+                null_values=list(MISSING),
+                decimal_point=self.notation.usual_mark,
+            ),
+        )
+        for row in ragged:
+            if self.is_nonmem or not nonmem.is_comment(row.text, self._dialect.sample[0]):
+                raise InputError(
+                    f"{self._source.name}: the line {row.text[:80]!r} has {row.actual_columns} fields, not "
+                    f"{row.expected_columns}. The file is cut off or damaged there, or holds more than one "
+                    "table."
+                )
+        return table, len(ragged)
 
-    def pieces(self, wanted: Sequence[int]) -> Iterator[list[pd.Series]]:
+    def pieces(self, wanted: Sequence[int], as_text: Collection[int] = ()) -> Iterator[list[pd.Series]]:
+        """Plain numbers are converted at once. Other cells come as categoricals of their spellings."""
+        if self.is_nonmem:
+            as_text = ()
+        elif not (self.notation.if_point or self.notation.if_comma):
+            as_text = wanted
+        self._comments: list[int] = []
         with ThreadPoolExecutor(_WORKERS) as pool:
             pending: deque[Future[list[pd.Series]]] = deque()
             for chunk in self._chunks():
-                pending.append(pool.submit(self._parse, chunk, wanted))
+                pending.append(pool.submit(self._parse, chunk, wanted, as_text))
                 if len(pending) > _WORKERS:
                     yield pending.popleft().result()
             for piece in pending:
                 yield piece.result()
+        self.left_out = {"comment line": sum(self._comments)}
+
+    def _is_measured(self, i: int) -> bool:
+        """Whether the first rows show numbers that can be no names, so that their spelling is not needed."""
+        cells = self._dialect.sample[i]
+        return all(map(is_number, cells)) and not all(may_be_name(cell, self.names[i]) for cell in cells)
+
+    def whole(self, wanted: Sequence[int]) -> list[pd.Series]:
+        pieces = self.pieces(wanted, [i for i in wanted if not self._is_measured(i)])
+        parts = dict(zip(wanted, zip(*pieces, strict=True), strict=True))
+        if self.is_nonmem:
+            return [pd.concat(parts.pop(i), ignore_index=True) for i in wanted]
+        # Where text came after numbers, those numbers may have been labels too.
+        if mixed := [i for i in wanted if len({part.dtype.kind for part in parts[i]}) > 1]:
+            parts.update(zip(mixed, zip(*self.pieces(mixed, mixed), strict=True), strict=True))
+        self._find_notation([*self._dialect.sample, *map(_spellings, chain(*parts.values()))])
+        return [self._typed(parts.pop(i), i) for i in wanted]
+
+    def _typed(self, parts: Sequence[pd.Series], i: int) -> pd.Series:
+        if parts[0].dtype == float:
+            return pd.concat(parts, ignore_index=True)
+        cells = pd.Series(pd.api.types.union_categoricals([part for part in parts if len(part)] or parts))
+        return typed_column(
+            cells, self.names[i], self.notation, f"{self._source.name}, column {self.names[i]}"
+        )
+
+
+def _spellings(piece: pd.Series) -> list[str]:
+    return [] if piece.dtype == float else piece.cat.categories.tolist()

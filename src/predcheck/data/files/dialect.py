@@ -1,4 +1,4 @@
-"""The layout of a text table, read from its first lines."""
+"""The separator and the header of a table, found in its first rows."""
 
 import csv
 import re
@@ -8,124 +8,114 @@ from dataclasses import dataclass
 from itertools import islice
 
 from predcheck.data.files import nonmem
-from predcheck.data.files.spelling import MISSING, decimal_mark, is_number_or_missing, is_plain_number
+from predcheck.data.spelling import MISSING, is_number
 from predcheck.errors import InputError
 
 SPACES = " "
-_DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
-_SAMPLE_LINES = 400
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
+SAMPLE_ROWS = 400
+Rows = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
-    decimal: str
     names: list[str]
     skip: int
     """Lines before the first data row."""
     labels: str | None
     """The line of names, which may come again among the rows."""
-    numeric: frozenset[int]
-    words: frozenset[int]
-    """Columns whose first rows hold text other than numbers and missing values."""
+    sample: list[set[str]]
+    """The first cells of each column."""
     is_nonmem: bool
-    line_length: float
-
-    @property
-    def description(self) -> str:
-        kind = "NONMEM table" if self.is_nonmem else "text table"
-        comma = ", with decimal commas" if self.decimal == "," else ""
-        return f"{kind} separated by {_DELIMITERS[self.delimiter]}{comma}"
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    line = " ".join(line.split()) if delimiter == SPACES else line
+    line = " ".join(re.sub(r"^\s*#\s+", "#", line).split()) if delimiter == SPACES else line
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+def _usual_width(rows: Rows) -> tuple[int, int]:
     """How many rows have the commonest width above 1, and that width."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((n, width) for width, n in widths.items()), default=(0, 1))
 
 
-def _header_row(rows: list[list[str]], width: int) -> int:
-    """The first row that names every column in use; titles above it name fewer."""
-    body = [row for row in rows[len(rows) // 2 :] if len(row) == width]
-    in_use = {i for row in body for i, cell in enumerate(row) if cell}
-    named = [{i for i, cell in enumerate(row) if cell} if len(row) >= width - 1 else set() for row in rows]
-    first_numbers = next(
-        (
-            i
-            for i, row in enumerate(rows)
-            if any(row[1:] or row) and all(map(is_number_or_missing, row[1:] or row))
-        ),
-        len(rows) - 1,
+def _n_words(row: Sequence[str]) -> int:
+    return sum(
+        not (cell in MISSING or cell[0].isdecimal() or "**" in cell or is_number(cell)) for cell in row
     )
+
+
+def header_row(rows: Rows, width: int) -> int:
+    """The row of names. Titles above it fill fewer columns, and rows of data have fewer words."""
+    body = [row for row in rows[(len(rows) + 1) // 2 :] or rows if len(row) == width]
     # R leaves out the name of its row numbers, and pandas leaves it blank.
-    for i, row in enumerate(rows[: first_numbers + 1]):
-        shift = max(width - len(row), 0)
-        shifted_title = shift and any(len(after) != width for after in rows[i + 1 : i + 2])
-        full_row_follows = shift and rows[i + 1 : i + 2] and not any(map(is_number_or_missing, rows[i + 1]))
-        unnamed = in_use - {0} - {column + shift for column in named[i]}
-        is_data = (
-            i > 0 and 2 * sum(map(is_number_or_missing, row)) > len(row) and is_number_or_missing(row[0])
-        )
-        if named[i] and not (unnamed or shifted_title or full_row_follows or is_data):
+    in_use = {i for row in body for i, cell in enumerate(row) if cell and i}
+    most_words = max(map(_n_words, body), default=0)
+    partly_filled: list[int] = []
+    for i, row in enumerate(rows):
+        next_is_header = len(row) < width and _n_words(rows[min(i + 1, len(rows) - 1)]) > most_words
+        if len(row) < width - 1 or next_is_header or (len(row) > width and row[0].startswith("#")):
+            continue
+        filled = {column for column, cell in enumerate(row, max(width - len(row), 0)) if cell}
+        if in_use <= filled and (_n_words(row) > most_words or not partly_filled):
             return i
-    return max(range(min(first_numbers + 1, 30)), key=lambda i: (i < first_numbers, len(named[i])))
+        if in_use <= filled:
+            break
+        if 2 * len(filled) > len(in_use) + 1 or _n_words(row) > max(most_words, 1):
+            partly_filled.append(i)
+    return max(partly_filled, key=lambda i: _n_words(rows[i]), default=0)
 
 
-def sniff(head: str, source: str, names: Sequence[str], decimal: str | None) -> Dialect:
+def column_names(
+    header: Sequence[str], width: int, stated: Sequence[str], source: str
+) -> tuple[list[str], bool]:
+    """The names, and whether the first row holds names rather than data."""
+    has_labels = bool(header) and (not header[0] or _n_words(header) > 0)
+    if not has_labels and not stated:
+        raise InputError(f"{source} has no line of column names. Give them in order with the option names.")
+    if stated and len(stated) != width:
+        raise InputError(f"{source} has {width} columns, but {len(stated)} names were given.")
+    return list(stated or header), has_labels
+
+
+def sniff(head: str, source: str, stated_names: Sequence[str]) -> Dialect:
     every_line = head.split("\n")
-    filled = ((i, line) for i, line in enumerate(every_line) if line.strip(" \t\r,;|"))
-    lines = dict(islice(((i, line) for i, line in filled if not nonmem.is_banner(line)), _SAMPLE_LINES))
+    filled = ((i, line) for i, line in enumerate(every_line) if line.strip(' \t,;|"'))
+    lines = dict(islice(((i, line) for i, line in filled if not nonmem.is_banner(line)), SAMPLE_ROWS))
     if not lines:
         raise InputError(f"{source} is empty.")
     try:
-        split = {mark: [_split(line, mark) for line in lines.values()] for mark in _DELIMITERS}
+        split = {mark: [_split(line, mark) for line in lines.values()] for mark in DELIMITERS}
     except csv.Error as error:
         raise InputError(f"{source} is not a table of text: {error}.") from error
     fit = {mark: _usual_width(rows)[0] for mark, rows in split.items()}
-    marked = max((mark for mark in fit if mark != SPACES), key=fit.__getitem__)
-    delimiter = marked if fit[marked] and 2 * fit[marked] >= fit[SPACES] else SPACES if fit[SPACES] else ","
-    rows, numbers = split[delimiter], list(lines)
+    delimiter = max((mark for mark in fit if mark != SPACES), key=fit.__getitem__)
+    if 2 * fit[delimiter] < fit[SPACES]:
+        delimiter = SPACES
+    elif not fit[delimiter]:
+        delimiter = ","
+    rows, line_numbers = split[delimiter], list(lines)
     width = _usual_width(rows)[1]
-    has_banner = any(map(nonmem.is_banner, every_line[: numbers[0]]))
-    at = 0 if has_banner else _header_row(rows, width)
+    has_banner = any(map(nonmem.is_banner, every_line[: line_numbers[0]]))
     is_nonmem = has_banner or nonmem.has_default_numbers(rows[-1])
-    header = re.findall(r'[^\s,"]+', lines[numbers[at]]) if is_nonmem else rows[at]
-    has_labels = bool(header) and not (
-        header[0] and all(is_number_or_missing(cell) or "**" in cell for cell in header)
-    )
-    if not has_labels and not names:
-        raise InputError(f"{source} has no line of column names. Give them in order with the option names.")
-    body = rows[at + has_labels :]
+    at = 0 if has_banner else header_row(rows, width)
+    header = re.findall(r'[^\s,"]+', lines[line_numbers[at]]) if is_nonmem else rows[at]
+    names, has_labels = column_names(header, width, stated_names, source)
+    body = [row for row in rows[at + has_labels :] if not (has_labels and row == rows[at])]
     if not body:
         raise InputError(f"{source} has column names but no rows.")
-    header = list(names or header)
-    if names and len(header) != width:
-        raise InputError(f"{source} has {width} columns, but {len(header)} names were given.")
-    if len(header) == width - 1 and (rows[-1][-1] == "" or not is_nonmem):
-        header = [*header, ""] if all(not row[-1] for row in body if len(row) == width) else ["", *header]
-    body = [row for row in body if len(row) == len(header) and row != rows[at]] or body
-    columns = [set(column) for column in zip(*body, strict=False)]
-    if not decimal and not is_nonmem:
-        decimal = decimal_mark((cell for column in columns for cell in sorted(column)), delimiter, source)
+    body = [row for row in body if len(row) == width]
+    if len(names) == width - 1 and not any(row[-1] for row in body):
+        names = [*names, ""]
+    elif len(names) == width - 1 and not is_nonmem:
+        names = ["", *names]
     return Dialect(
         delimiter=delimiter,
-        decimal=decimal or ".",
-        names=header,
-        skip=numbers[at] + has_labels,
-        labels=lines[numbers[at]] if has_labels else None,
-        numeric=frozenset(
-            i for i, column in enumerate(columns) if all(map(is_plain_number, column)) and column - {*MISSING}
-        ),
-        words=frozenset(
-            i
-            for i, column in enumerate(columns)
-            if any(re.fullmatch(r"0\d+|[^\d*]+", cell) for cell in column - {*MISSING})
-        ),
+        names=names,
+        skip=line_numbers[at] + has_labels,
+        labels=lines[line_numbers[at]] if has_labels else None,
+        sample=[{row[i] for row in body if i < width} - MISSING for i in range(len(names))],
         is_nonmem=is_nonmem,
-        line_length=len(head) / len(every_line),
     )

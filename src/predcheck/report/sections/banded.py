@@ -43,10 +43,16 @@ def bin_rule(options: BinnedOptions) -> str:
     )
 
 
+def record_count(n_records: int, n_subjects: int) -> str:
+    """A table without ids has no count of subjects."""
+    records = count(n_records, "record")
+    return f"{records} of {count(n_subjects, 'subject')}" if n_subjects else records
+
+
 def sizes(result: SimulationResult) -> str:
     simulated = f" ({result.options.simulation})" if result.options.simulation else ""
     replicates = f"; {count(result.n_replicates, 'replicate')}{simulated}" * bool(result.n_replicates)
-    return f"{count(result.n_records, 'record')} of {count(result.n_subjects, 'subject')}{replicates}."
+    return f"{record_count(result.n_records, result.n_subjects)}{replicates}."
 
 
 def band_caption(result: SimulationResult) -> str:
@@ -122,7 +128,7 @@ def bin_columns(options: BinnedOptions) -> Columns:
         "Bin": lambda row: str(row["bin"]),
         "Edges": lambda row: span(row["left"], row["right"], 4),
         "Records": lambda row: f"{row['n']:,}",
-        "Subjects": lambda row: f"{row['n_subjects']:,}",
+        "Subjects": lambda row: f"{row['n_subjects']:,}" if row["n_subjects"] or not row["n"] else "–",
         f"Median {options.x}": lambda row: number(row["x"], 4),
         "Span": lambda row: number(row["span"]),
     }

@@ -3,12 +3,13 @@
 from predcheck.checks.goodness_of_fit import SPAN, FitResult
 from predcheck.grammar.settings import FigureSettings
 from predcheck.report.blocks import Figure, Section, tabulate
-from predcheck.words import count, listing, number
+from predcheck.report.sections.banded import record_count
+from predcheck.words import listing, number
 
 
 def section(result: FitResult, settings: FigureSettings) -> Section:
     options = result.options
-    size = f"{count(result.n_records, 'record')} of {count(result.n_subjects, 'subject')}"
+    size = record_count(result.n_records, result.n_subjects)
     rows = result.summary[result.summary["residual"] == result.summary["residual"].iloc[-1]]
     mean, square = (
         (values * rows["n"]).sum() / rows["n"].sum() for values in (rows["mean"], rows["rms"] ** 2)
@@ -25,7 +26,7 @@ def section(result: FitResult, settings: FigureSettings) -> Section:
         "Root mean square": lambda row: number(row["rms"]),
     }
     figures = [Figure("overview", f"Goodness of fit. Dashed lines mark agreement. {size}.")]
-    if options.pred or options.ipred:
+    if result.n_subjects and (options.pred or options.ipred):
         figures.append(
             Figure("individuals", "Individual profiles. Points are the observations.", shows_individuals=True)
         )

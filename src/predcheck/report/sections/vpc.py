@@ -1,17 +1,28 @@
 """The VPC's section."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from predcheck.checks.vpc import VpcResult, diagnostics
+from predcheck.checks.vpc import VpcOptions, VpcResult, diagnostics
 from predcheck.grammar.settings import FigureSettings
 from predcheck.report.blocks import Block, Figure, Section, Table, tabulate
 from predcheck.report.sections import banded
 from predcheck.report.sections.banded import p_text, span
 from predcheck.words import capital, count, label, listing, number, ordinal, percent, percentiles
+
+
+def _kind(options: VpcOptions) -> str:
+    return str(options.kind).replace("_", " and ")
+
+
+def _limit(limit: float | str | Mapping[str, float]) -> str:
+    if isinstance(limit, Mapping):
+        return ", ".join(f"{label(value)} for {group}" for group, value in limit.items())
+    return label(limit)
 
 
 def _correction(result: VpcResult) -> str:
@@ -25,16 +36,15 @@ def _correction(result: VpcResult) -> str:
     )
     bound = f", measured from the lower bound {label(options.lower_bound)}" * (options.lower_bound != 0)
     scaled = f"was multiplied by its bin’s {reference} over its own {options.pred}{bound}"
-    how = {
-        "proportional": scaled,
-        "additive": f"was shifted by its bin’s {reference} minus its own {options.pred}",
-        "variability": (
-            f"{scaled}; its distance from that reference was then scaled by the bin’s median simulated"
-            " standard deviation over its own"
-        ),
-    }[options.kind]
+    shifted = f"was shifted by its bin’s {reference} minus its own {options.pred}"
+    how = shifted if options.is_additive else scaled
+    if options.corrects_variability:
+        how += (
+            "; its distance from that reference was then scaled by the bin’s median simulated standard "
+            "deviation over its own"
+        )
     own = " Each replicate used its own predictions." * (options.pred_source == "replicate")
-    return f"For the {options.kind} correction, each observed and simulated value {how}.{own}"
+    return f"For the {_kind(options)} correction, each observed and simulated value {how}.{own}"
 
 
 def _censoring(result: VpcResult) -> list[str]:
@@ -42,7 +52,7 @@ def _censoring(result: VpcResult) -> list[str]:
         return []
     options = result.options
     limits = [
-        f"{name} limit {label(limit)}"
+        f"{name} limit {_limit(limit)}"
         for name, limit in (("lower", options.lloq), ("upper", options.uloq))
         if limit is not None
     ]
@@ -98,7 +108,7 @@ def _caption(result: VpcResult, title: str, settings: FigureSettings) -> str:
         banded.sizes(result),
         f"{capital(banded.bin_rule(options))}, with their record counts at the top.",
         f"Quantiles by {banded.quantile_rule(options)}.",
-        f"{capital(options.kind)} correction by {options.pred}." if options.kind else "No correction.",
+        f"{capital(_kind(options))} correction by {options.pred}." if options.kind else "No correction.",
         "The lower strip shows the censored fraction." * bool(len(result.censoring)),
     ]
     return " ".join(filter(None, parts))
@@ -233,9 +243,9 @@ def _fractions(result: VpcResult, settings: FigureSettings) -> Table:
 
 def section(result: VpcResult, settings: FigureSettings) -> Section:
     options = result.options
-    kind = {None: "", "variability": "prediction- and variability-corrected "}.get(
-        options.kind, "prediction-corrected "
-    )
+    kind = "prediction-corrected " if options.kind else ""
+    if options.corrects_variability:
+        kind = "prediction- and variability-corrected "
     title = capital(f"{kind}visual predictive check")
     results: list[Block] = []
     extra = {}
