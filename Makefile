@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN = .venv/bin
 LOWEST = $(CURDIR)/.venv-lowest/bin
 NUMERIC_TESTS = numerics vpc censoring alignment files nonmem horizon_error cohort_inputs \
-	clinical_checks pharmacometric_checks reference_cases grammar
+	clinical_checks pharmacometric_checks reference_cases grammar every_option reference_inputs \
+	record_rules pairing history_codes prediction_checks
 
 .PHONY: demo test lint test-wheel baselines bench error-rates site
 

@@ -303,3 +303,19 @@ def test_file_options_that_the_format_has_no_use_for(tmp_path, read):
         pc.read_table(tmp_path / "t.parquet", decimal=",")
     with refused("sheet has no use"):
         read(CLEAN, sheet="first")
+
+
+@pytest.mark.parametrize("comments", ["# made by, me, today\n", "C made by, me, today\n", "# a b c d\n" * 12])
+@pytest.mark.parametrize("mark", ["", "#"])
+def test_comments_above_the_header(read, comments, mark):
+    assert read(f"{comments}{mark}ID,TIME,DV\n1,1,2\n1,2,3\n").to_dict("list") == {
+        f"{mark}ID": [1, 1],
+        "TIME": [1, 2],
+        "DV": [2, 3],
+    }
+
+
+def test_rows_with_one_field_more_than_the_header(read):
+    assert list(read("ID,DV\n1,2,haemolysed\n1,5,late\n")["DV"]) == [2, 5]
+    with refused("has 3 fields, not 2"):
+        read("ID,DV\n1,2,5\n1,5,5\n")

@@ -127,3 +127,16 @@ def test_a_resample_may_lack_a_rare_code():
 
     result = pc.horizon_error(history, predict(TABLE), refit=predict, resamples=20, **ANY_PREDICTIONS)
     assert_same(result.summary[["observed"]], pd.DataFrame({"observed": [0.8, 0, 0.2]}))
+
+
+@pytest.mark.parametrize("censored", [0, 1])
+def test_the_censoring_code_of_a_status_beside_a_next_state(censored):
+    history = stays(*((i, 0, i, 1, 2) for i in TABLE["id"])).assign(status=TABLE["status"] ^ censored)
+    assert risk(history, status="status", censored=censored) == pytest.approx(BY_THREE)
+
+
+def test_only_members_need_a_weight():
+    table = pd.concat([TABLE.assign(w=1), pd.DataFrame({"id": [6], "time": 1, "status": 1, "w": "?"})])
+    assert risk(table, {"weights": "w", "filter": "id < 6"}) == pytest.approx(BY_THREE)
+    with refused("column w, row 2 is negative"):
+        risk(TABLE.assign(w=[1, -1, 1, 1, 1]), {"weights": "w"})

@@ -296,3 +296,26 @@ def test_a_printed_result_shows_what_was_left_out(trial):
     n = (trial.observed["TIME"] >= 20).sum()
     assert f"Left out: filter TIME < 20: {n}." in repr(result)
     assert f"Left out: filter TIME &lt; 20: {n}." in result._repr_html_()
+
+
+def test_which_first_cells_are_comments():
+    def n_records(name, cells):
+        return pc.vpc(one_bin([1, 2, 3]).assign(**{name: cells})[[name, "TIME", "DV"]]).n_records
+
+    assert n_records("COHORT", ["1", "2", "C"]) == n_records("Comment", ["Checked", None, "ok"]) == 3
+    assert n_records("C", [".", "c", "Cut"]) == n_records("ID", ["1", "C", "C 3"]) == 1
+
+
+def test_text_in_the_simulation_matters_only_in_records_in_use(trial):
+    observed, simulated = trial
+    damaged = simulated.assign(DV=simulated["DV"].astype(object).mask(simulated["ID"] == 1, "****"))
+    assert_same(pc.vpc(observed, damaged, filter="ID != 1").summary, pc.vpc(*trial, filter="ID != 1").summary)
+    with refused("column DV, row 1.*FORMAT"):
+        pc.vpc(observed, damaged)
+
+
+def test_cdiscs_flag_as_the_event():
+    observed, simulated = CHECKS[pc.event_vpc]
+    adtte = observed.assign(CNSR=(1 - observed["DV"]) * (1 + observed["ID"] % 2)).drop(columns="DV")
+    found = pc.event_vpc(adtte, pc.Replicates(simulated, y="DV"), event="CNSR")
+    assert_same(found.summary, pc.event_vpc(observed, simulated).summary)

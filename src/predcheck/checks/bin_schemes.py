@@ -31,6 +31,8 @@ def _increasing(values: Any) -> tuple[float, ...]:
 def _normalised(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {", ".join(map(label, as_list(key))): _normalised(scheme) for key, scheme in value.items()}
+    if isinstance(value, np.ndarray | np.bool_) and np.ndim(value) == 0:
+        value = value.item()
     if isinstance(value, bool):
         raise ValueError("give a number of bins, their edges, or a column")
     is_one_number = isinstance(value, Real) or (isinstance(value, str) and re.fullmatch(r"\d+(\.0*)?", value))

@@ -25,6 +25,8 @@ SIDES = {BELOW: "below", ABOVE: "above"}
 
 def _by_endpoint(value: Any) -> Any:
     pairs = as_pairs(value.split(",") if isinstance(value, str) else value)
+    if isinstance(value, bool) or pairs == {}:
+        raise ValueError("give a number, a column, or a number for each endpoint")
     return value if pairs is None else pairs
 
 

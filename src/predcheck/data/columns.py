@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from predcheck.arrays import Bools, Floats
-from predcheck.data.spelling import MISSING, Notation, spelt_numbers
+from predcheck.data.spelling import MISSING, Notation, is_whole, spelt_numbers
 from predcheck.errors import InputError
 
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -14,10 +14,6 @@ _ANY_NOTATION = Notation()
 
 def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "fiub"
-
-
-def is_whole(values: Floats) -> bool:
-    return bool((values == np.rint(values)).all() and np.abs(values).max(initial=0) < 2**53)
 
 
 def with_whole_numbers(column: pd.Series) -> pd.Series:

@@ -25,6 +25,7 @@ _ORDERINGS: dict[str, Callable[[Any, float], Any]] = {
     ">=": operator.ge,
 }
 _ANY_NOTATION = Notation()
+_POINTS = Notation.of((), ".")
 _CONDITION = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>|\snot in\s|\sin\s)\s*(.+)")
 
 
@@ -72,12 +73,12 @@ class Condition:
     def _matches(self, distinct: pd.Series) -> Bools:
         """values × distinct cells. NA matches a missing cell, and 7 matches 007 where no cell is spelt 7."""
         is_blank = np.array([value in MISSING for value in self.values])[:, None] & distinct.isna().to_numpy()
-        numbers = parsed(distinct, f"Column {self.column}")[0] if distinct.dtype.kind not in "mM" else np.nan
+        numbers = np.nan if distinct.dtype.kind in "mM" else parsed(distinct, "", _POINTS)[0]
         if is_numeric(distinct):
             return np.asarray(is_blank | (self._numbers()[:, None] == numbers))
         cells = np.array([label_key(cell).casefold() for cell in distinct.astype(str).tolist()])
         as_text = np.array([label_key(value).casefold() for value in self.values])[:, None] == cells
-        as_number = parsed(pd.Series(self.values), f"The filter {self.text!r}")[0][:, None] == numbers
+        as_number = parsed(pd.Series(self.values), "", _POINTS)[0][:, None] == numbers
         return np.asarray(np.where(as_text.any(axis=1, keepdims=True), as_text, is_blank | as_number))
 
     def require_values(self, column: pd.Series) -> None:

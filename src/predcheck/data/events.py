@@ -8,12 +8,13 @@ from pydantic import Field
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.data.records import RowOptions
 from predcheck.data.row_rules import COMMENT, RowAccount
+from predcheck.data.state_codes import is_cdisc_flag
 from predcheck.options import Options
 
 
 class _EventColumns(Options):
     time: str = Field("TIME", description="The time column.")
-    event: str = Field("DV", description="The column that is 1 at an event and 0 otherwise.")
+    event: str = Field("DV", description="The column that is 1 at an event and 0 otherwise, or CNSR.")
 
 
 class EventOptions(RowOptions, _EventColumns):
@@ -33,6 +34,8 @@ class EventRows:
     def of(cls, account: RowAccount, time: str, event: str) -> "EventRows":
         table = account.table
         flags = table.numbers(event, "event", account.in_use)
+        if is_cdisc_flag(event):
+            flags = 1 - np.sign(flags)
         account.leave_out(np.isnan(flags), f"no {event}")
         account.require_rows()
         in_use = account.in_use

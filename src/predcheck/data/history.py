@@ -181,6 +181,11 @@ class History:
             for name in filter(None, (from_column, ends.name))
             for code in self.whole.table.column(name).unique().tolist()
         }
+        lists_moves = bool(to_column) and bool(
+            layout.status or (table.find("status") and table.find("Tstart"))
+        )
+        if lists_moves and set(layout.censored) & {"0", "1"}:  # The code is then one of the status.
+            layout = layout.model_copy(update={"censored": ()})
         states = StateCodes(table, layout, every_code)
         kept: Ints = np.arange(len(table))
         state = initial = None
@@ -192,9 +197,11 @@ class History:
             description = "(tstart, tstop, event) rows" if self.has_stays else "one row a subject"
         else:
             to, description = states.next_states(ends, starts.spelt if starts else ()), "stays"
-            if self._lists_possible_moves(to):
+            if lists_moves:
                 kept, to = self._moves_taken(start, stop, state, to)
                 description = "mstate's long format"
+            else:
+                self._refuse_unused_status(to)
         if state is None:
             initial = states.number(layout.initial)
         else:
@@ -205,10 +212,8 @@ class History:
             kept, ids, start[kept], stop[kept], state, to[kept], states.names, initial, is_one_row_each
         ), description
 
-    def _lists_possible_moves(self, to: Ints) -> bool:
+    def _refuse_unused_status(self, to: Ints) -> None:
         table = self.table
-        if self.layout.status or (table.find("status") and table.find("Tstart")):
-            return True
         if (
             table.find("status")
             and (to != STAYS).all()
@@ -218,13 +223,12 @@ class History:
                 f"{table.name} has a next state in every row, and also a 0/1 status. If 0 means that the "
                 "move was not made, state status='status'; otherwise rename that column."
             )
-        return False
 
     def _moves_taken(self, start: Floats, stop: Floats, state: Ints | None, to: Ints) -> tuple[Ints, Ints]:
         """mstate has a row for each possible move; keep the one taken, or any if none was."""
         name = self._need("status")
         status = self.table.complete_numbers(name, "status")
-        if is_cdisc_flag(name):
+        if "1" in self.layout.censored or (is_cdisc_flag(name) and "0" not in self.layout.censored):
             status = (status == 0).astype(float)
         self.table.refuse_rows(~np.isin(status, (0, 1)), name, "is not 0 or 1")
         keys = pd.DataFrame(

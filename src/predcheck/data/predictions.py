@@ -194,6 +194,8 @@ class Predictions:
 
 def as_predictions(predictions: Any) -> dict[str, Predictions]:
     """By the name of the model, where a mapping gives several. A mapping with an id is a table's columns."""
+    if isinstance(predictions, Mapping) and not predictions:
+        raise InputError("The mapping of models to predictions is empty.")
     if isinstance(predictions, Mapping) and not any(
         str(name).lower() in _ID_NAMES and _is_array(value) for name, value in predictions.items()
     ):

@@ -15,7 +15,7 @@ from predcheck.data.spelling import Notation
 from predcheck.data.subjects import returning_ids
 from predcheck.data.table import Table
 from predcheck.errors import InputError
-from predcheck.options import documented, validated
+from predcheck.options import as_list, documented, validated
 from predcheck.words import listing
 
 TableLike = Any
@@ -115,7 +115,7 @@ def read_table(source: TableLike, *, columns: Sequence[str] | None = None, **opt
     if columns is None:
         frame = table.frame
     else:
-        names = list(dict.fromkeys(table.require(name, "in columns") for name in columns))
+        names = list(dict.fromkeys(table.require(name, "in columns") for name in as_list(columns)))
         frame = table.read(names)[names]
     if table.paths:
         frame.attrs["file"] = table.name

@@ -9,6 +9,7 @@ import pandas as pd
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.data.columns import is_numeric
 from predcheck.data.conditions import Condition, failures
+from predcheck.data.joining import column_key
 from predcheck.data.keys import tidy_labels
 from predcheck.data.spelling import MISSING, SPREADSHEET_ERROR, is_number
 from predcheck.data.table import Table
@@ -20,35 +21,37 @@ USED, UNUSED, MISSING_DV, DOSE, COMMENT = range(5)
 ROW_FLAGS = ("EVID", "MDV", "AMT")
 ENDPOINT_COLUMNS = ("DVID", "YTYPE", "CMT")
 
-_COMMENT_COLUMN = re.compile(r"[#@]?(c|comment|ignore)?", re.IGNORECASE)
-_COMMENTED_NUMBER = re.compile(r"#.*|C(\s.*|[\d.]*)")
+_COMMENT_COLUMN = re.compile(r"[#@]?(c|comment|ignore)", re.IGNORECASE)
+_COMMENTED_NUMBER = re.compile(r"#.*|C\s*[\d.]+")
+
+
+def _is_marked(cell: str, column: str) -> bool:
+    if cell in MISSING or SPREADSHEET_ERROR.match(cell):
+        return False
+    if column.upper() == "C":
+        return cell.startswith(("C", "c", "#"))
+    # Elsewhere a lone C, or a word that starts with one, may be the name of a group.
+    may_stand_alone = column_key(column) == "id" or bool(_COMMENT_COLUMN.fullmatch(column))
+    return bool(_COMMENTED_NUMBER.fullmatch(cell)) or (may_stand_alone and cell.split()[0] == "C")
 
 
 def commented_rows(table: Table) -> Bools:
     """The rows that NONMEM skips for a leading C or #.
 
     Its data are numbers, so in a first column that has other text, such as ids from C001 to D120, a C is
-    no comment.
+    no comment. Row numbers that R or pandas have put before the first column are passed over.
     """
-    column = table.frame.iloc[:, 0]
-    if column.dtype.kind != "O":
+    first = int(len(table.frame.columns) > 1 and table.frame.columns[0] in ("", "Unnamed: 0"))
+    name, column = table.frame.columns[first], table.frame.iloc[:, first]
+    if column.dtype.kind not in "OU":
         return np.zeros(len(table), bool)
     codes, distinct = pd.factorize(column)
-    cells = [str(cell).strip() for cell in distinct]
-    is_marked = np.array(
-        [
-            cell.startswith(("C", "#")) and cell not in MISSING and not SPREADSHEET_ERROR.match(cell)
-            for cell in cells
-        ],
-        bool,
-    )
-    if not (table.names[0] and _COMMENT_COLUMN.fullmatch(table.names[0])):
-        others = [cell for cell, marked in zip(cells, is_marked, strict=True) if not marked]
-        is_of_numbers = any(map(is_number, others)) and all(is_number(c) or c in MISSING for c in others)
-        has_words = any(not _COMMENTED_NUMBER.fullmatch(cell) for cell in np.array(cells)[is_marked])
-        if has_words or not is_of_numbers:
-            return np.zeros(len(table), bool)
-    return np.asarray(np.append(is_marked, False)[codes])
+    cells = [str(cell).strip() for cell in distinct.tolist()]
+    is_marked = [_is_marked(cell, name) for cell in cells]
+    others = {cell for cell, marked in zip(cells, is_marked, strict=True) if not marked} - MISSING
+    if not (_COMMENT_COLUMN.fullmatch(name) or (others and all(map(is_number, others)))):
+        return np.zeros(len(table), bool)
+    return np.asarray(np.array([*is_marked, False])[codes])
 
 
 def amt_is_carried(amt: Floats, subjects: Ints, times: Floats) -> bool:

@@ -73,6 +73,10 @@ def _proven_marks(cells: Iterable[str]) -> set[str]:
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
+def is_whole(values: Floats) -> bool:
+    return bool((values == np.rint(values)).all() and np.abs(values).max(initial=0) < 2**53)
+
+
 def is_number(cell: str) -> bool:
     return cell.isdecimal() or bool(_marks_that_fit(_plain(cell)))
 
@@ -127,7 +131,8 @@ def _are_names(cells: set[str], column: str) -> bool:
 
 def typed_column(column: pd.Series, name: str, notation: Notation, where: str) -> pd.Series:
     """A whole column: as numbers if each cell is one or missing, and otherwise as it was."""
-    codes, distinct = pd.factorize(column)
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, distinct = (column.array.codes, column.dtype.categories) if is_coded else pd.factorize(column)
     cells = [cell.strip() if isinstance(cell, str) else cell for cell in distinct.tolist()]
     is_filled = np.array([cell not in MISSING for cell in cells], bool)
     text = {cell for cell in cells if isinstance(cell, str)} - MISSING
@@ -135,5 +140,5 @@ def typed_column(column: pd.Series, name: str, notation: Notation, where: str) -
     if is_filled.any() and all(map(is_number, text)) and not _are_names(text, name):
         numbers = spelt_numbers(cells, notation._replace(allowed=notation.usual_mark), where)
         if not np.isnan(numbers[is_filled]).any():
-            values = pd.Series(numbers)
+            values = pd.Series(numbers.astype(np.int64) if is_whole(numbers) else numbers)
     return pd.Series(values.array.take(codes, allow_fill=True), column.index, name=name, copy=False)

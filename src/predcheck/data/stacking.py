@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Bools, Ints, Values
-from predcheck.data.columns import as_numbers, is_numeric, with_whole_numbers
+from predcheck.data.columns import as_numbers, is_numeric, parsed, with_whole_numbers
 from predcheck.data.spelling import MISSING
 from predcheck.data.table import Table
 from predcheck.errors import InputError, check_limit
@@ -25,6 +25,8 @@ class Stack:
     table: Table | None = None
     outcome: str = ""
     """The column in which a label such as NA is no value."""
+    outcome_fault: str = ""
+    """What to say of the outcome's first cell that is no number."""
     columns: dict[str, Values] = field(default_factory=dict)
     levels: dict[str, dict[object, int]] = field(default_factory=dict)
     """For a column of labels, the code of each. A missing label is −1."""
@@ -54,6 +56,16 @@ class Stack:
             self._typed_levels[name] = self.table.typed(levels, name) if self.table else levels
         return with_whole_numbers(self._typed_levels[name].take(values).reset_index(drop=True))
 
+    def _numbers(self, table: Table, name: str, column: pd.Series, first_row: int) -> Values:
+        """Text in the outcome is no error yet, since its row may be a dose or be filtered."""
+        try:
+            return as_numbers(column, table.where(name), None, first_row, table.notation)
+        except InputError as error:
+            if name != self.outcome:
+                raise
+            self.outcome_fault = self.outcome_fault or str(error)
+            return parsed(column, table.where(name), table.notation)[0]
+
     def read(self, numbers: set[str], labels: set[str]) -> Iterator[Columns]:
         """The table's pieces as arrays of numbers or codes."""
         table, n_rows = self.table, 0
@@ -66,7 +78,7 @@ class Stack:
                 elif is_numeric(column):
                     arrays[name] = column.to_numpy()
                 else:
-                    arrays[name] = as_numbers(column, table.where(name), None, n_rows, table.notation)
+                    arrays[name] = self._numbers(table, name, column, n_rows)
             n_rows += _length(arrays)
             check_limit("simulated values", n_rows, table.name)
             yield arrays

@@ -69,8 +69,9 @@ class StateCodes:
         for option, stated in (("states", self._renamed), ("censored", self._censored)):
             if lacking := [code for code in stated if code not in known]:
                 raise InputError(
-                    f"{option} has the code {listing(sorted(lacking))}, which {self.table.name} lacks. Its "
-                    f"codes are {listing(sorted(filter(None, self.known_codes)))}; state only those."
+                    f"{option} has the code {listing(sorted(lacking))}, which "
+                    f"{self.table.name.replace('The ', 'the ')} lacks. Its codes are "
+                    f"{listing(sorted(filter(None, self.known_codes)))}; state only those."
                 )
         for code in self._censored & set(self._renamed):
             if not _CENSORING.fullmatch(state_key(self._renamed[code])):

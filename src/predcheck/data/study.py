@@ -247,9 +247,10 @@ class Study:
             faults &= np.nan_to_num(dropped.select(suspects).copy()) == 0
         if faults.any():
             replicate, record = np.argwhere(faults)[0]
+            remedy = self.aligned.stack.outcome_fault or "Mend the simulation, or mark dropout in a column."
             raise InputError(
                 f"{name}: replicate {replicate + 1} has a missing or infinite value for "
-                f"{self.describe(suspects[record])}. Mend the simulation, or mark dropout in a column."
+                f"{self.describe(suspects[record])}. {remedy}"
             )
         ends = draws.copy(slice(None, None, max(len(draws.matrix) - 1, 1)))
         if draws.varies and np.array_equal(ends[0], ends[-1]) and not draws.differing().any():

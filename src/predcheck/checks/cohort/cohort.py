@@ -46,10 +46,10 @@ class Members:
         """Each member's value: the history's at the origin, or else that beside the predictions."""
         table = self.history.table
         if table.find(name):
-            return table.column(name).take(self.entry.table_rows).reset_index(drop=True)
+            return tidy_labels(table.column(name).take(self.entry.table_rows)).reset_index(drop=True)
         for source in self.sources.values():
             if found := source.subject_column(name):
-                return found[1].reindex(positions(self.ids, found[0])).reset_index(drop=True)
+                return tidy_labels(found[1].reindex(positions(self.ids, found[0])).reset_index(drop=True))
         known = [
             *table.names,
             *(n for source in self.sources.values() if source.table for n in source.table.names),
@@ -86,6 +86,15 @@ class Members:
         for reason, removed in failures(columns, kept, self.history.table.notation):
             members, kept = members.without(removed[kept], reason), kept & ~removed
         return members
+
+    def require_weights(self, name: str) -> None:
+        """Only the rows of the members need one."""
+        table, stays = self.history.table, self.history.stays
+        needed = np.zeros(len(table), bool)
+        needed[
+            stays.table_row[np.isin(stays.subject, self.entry.subjects) & (stays.stop > self.entry.origin)]
+        ] = True
+        table.refuse_rows(needed & (table.complete_numbers(name, "weights", needed) < 0), name, "is negative")
 
     def without(self, subjects: Bools, reason: str) -> "Members":
         if not subjects.any():
@@ -144,10 +153,12 @@ class Cohort:
         members = members.filtered(conditions)
         by = [name for name in dict.fromkeys(options.by) if not members.is_key(name)]
         for name in (*by, *needed):
-            members = members.without(tidy_labels(members.column(name, "by")).isna().to_numpy(), f"no {name}")
+            members = members.without(members.column(name, "by").isna().to_numpy(), f"no {name}")
         described = [*by, *needed, *options.censoring_by, *getattr(options, "subgroups", ())]
         predicted = predicted_for(sources, history, members.entry, options, described)
         members = members.without(predicted.lacking, "no prediction")
+        if weights := getattr(options, "weights", None):
+            members.require_weights(weights)
         options = options.model_copy(update={"time_unit": _time_unit(history, options)})
         return cls(options, members, predicted.of_the_others(), members.strata(by, "by"))
 

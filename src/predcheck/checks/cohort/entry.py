@@ -62,9 +62,9 @@ def enter(history: History, options: CohortOptions, weights: str | None) -> Entr
     kept = np.flatnonzero((number[subject] >= 0) & (stop > origin))
     weight = None
     if weights:
-        every = history.table.complete_numbers(weights, "weights")
-        history.table.refuse_rows(every < 0, weights, "is negative")
-        weight = every[stays.table_row[kept]]
+        weight = history.table.numbers_or_missing(history.table.require(weights, "weights"))[
+            stays.table_row[kept]
+        ]
     columns = (
         number[subject[kept]],
         np.maximum(start[kept], origin),

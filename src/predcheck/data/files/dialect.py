@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 from predcheck.data.files import nonmem
 from predcheck.data.spelling import MISSING, is_number
@@ -55,8 +55,9 @@ def header_row(rows: Rows, width: int) -> int:
     most_words = max(map(_n_words, body), default=0)
     partly_filled: list[int] = []
     for i, row in enumerate(rows):
-        next_is_header = len(row) < width and _n_words(rows[min(i + 1, len(rows) - 1)]) > most_words
-        if len(row) < width - 1 or next_is_header or (len(row) > width and row[0].startswith("#")):
+        may_be_title = len(row) != width or row[0].startswith(("#", "C "))
+        next_has_names = _n_words(rows[min(i + 1, len(rows) - 1)]) > most_words
+        if len(row) < width - 1 or (may_be_title and next_has_names):
             continue
         filled = {column for column, cell in enumerate(row, max(width - len(row), 0)) if cell}
         if in_use <= filled and (_n_words(row) > most_words or not partly_filled):
@@ -72,12 +73,22 @@ def column_names(
     header: Sequence[str], width: int, stated: Sequence[str], source: str
 ) -> tuple[list[str], bool]:
     """The names, and whether the first row holds names rather than data."""
-    has_labels = bool(header) and (not header[0] or _n_words(header) > 0)
+    are_values = [cell in MISSING or "**" in cell or is_number(cell) for cell in header]
+    has_labels = bool(header) and not (header[0] and all(are_values))
     if not has_labels and not stated:
         raise InputError(f"{source} has no line of column names. Give them in order with the option names.")
     if stated and len(stated) != width:
         raise InputError(f"{source} has {width} columns, but {len(stated)} names were given.")
     return list(stated or header), has_labels
+
+
+def _with_unnamed_column(names: list[str], body: Rows, is_nonmem: bool) -> list[str]:
+    """For rows with one field more than the header: notes come last, and R's row names first."""
+    if not all(row[-1] for row in body):
+        return [*names, ""]
+    if len({row[0] for row in body}) == len(body) and not is_nonmem:
+        return ["", *names]
+    return [*names, ""] if any(_n_words(row[-1:]) for row in body) else names
 
 
 def sniff(head: str, source: str, stated_names: Sequence[str]) -> Dialect:
@@ -90,14 +101,17 @@ def sniff(head: str, source: str, stated_names: Sequence[str]) -> Dialect:
         split = {mark: [_split(line, mark) for line in lines.values()] for mark in DELIMITERS}
     except csv.Error as error:
         raise InputError(f"{source} is not a table of text: {error}.") from error
-    fit = {mark: _usual_width(rows)[0] for mark, rows in split.items()}
+    is_plain = [not line.startswith("#") for line in lines.values()]
+    voters = is_plain if sum(is_plain) > 1 else [True] * len(lines)
+    usual = {mark: _usual_width(list(compress(rows, voters))) for mark, rows in split.items()}
+    fit = {mark: n_rows for mark, (n_rows, _) in usual.items()}
     delimiter = max((mark for mark in fit if mark != SPACES), key=fit.__getitem__)
     if 2 * fit[delimiter] < fit[SPACES]:
         delimiter = SPACES
     elif not fit[delimiter]:
         delimiter = ","
     rows, line_numbers = split[delimiter], list(lines)
-    width = _usual_width(rows)[1]
+    width = usual[delimiter][1]
     has_banner = any(map(nonmem.is_banner, every_line[: line_numbers[0]]))
     is_nonmem = has_banner or nonmem.has_default_numbers(rows[-1])
     at = 0 if has_banner else header_row(rows, width)
@@ -107,10 +121,8 @@ def sniff(head: str, source: str, stated_names: Sequence[str]) -> Dialect:
     if not body:
         raise InputError(f"{source} has column names but no rows.")
     body = [row for row in body if len(row) == width]
-    if len(names) == width - 1 and not any(row[-1] for row in body):
-        names = [*names, ""]
-    elif len(names) == width - 1 and not is_nonmem:
-        names = ["", *names]
+    if len(names) == width - 1:
+        names = _with_unnamed_column(names, body, is_nonmem)
     return Dialect(
         delimiter=delimiter,
         names=names,
