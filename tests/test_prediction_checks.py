@@ -211,3 +211,9 @@ def test_frames_with_other_backends(check, backend):
     options = {"by": "stage", "filter": "age > 40"}
     converted = [table.convert_dtypes(dtype_backend=backend) for table in tables]
     assert_same(check(*converted, **options).summary, check(*tables, **options).summary)
+
+
+def test_a_state_keeps_its_commonest_spelling(cohort):
+    history, predictions = cohort
+    slipped = predictions.assign(state=predictions["state"].mask(predictions.index == 0, "Well."))
+    assert_same(pc.horizon_error(history, slipped).summary, pc.horizon_error(*cohort).summary)

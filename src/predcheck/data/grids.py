@@ -83,7 +83,10 @@ def _looked_up(
                 lambda level: float(f"{level:.10g}") if isinstance(level, float) else state_key(str(level))
             )
             merged, _ = pd.factorize(same)
-            codes, levels = merged[codes], levels[np.unique(merged, return_index=True)[1]]
+            if merged.max() + 1 < len(levels):
+                commonest_first = np.argsort(-np.bincount(codes), kind="stable")
+                levels = levels[commonest_first[np.unique(merged[commonest_first], return_index=True)[1]]]
+                codes = merged[codes]
             check_limit(_LIMITED[role], len(levels), table.name)
         axes.append(pd.Series(levels))
         cell *= len(levels)
