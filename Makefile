@@ -3,9 +3,10 @@ BIN = .venv/bin
 LOWEST = $(CURDIR)/.venv-lowest/bin
 NUMERIC_TESTS = numerics vpc censoring alignment files nonmem horizon_error cohort_inputs \
 	clinical_checks pharmacometric_checks reference_cases grammar every_option reference_inputs \
-	record_rules pairing history_codes prediction_checks
+	record_rules pairing history_codes prediction_checks cohort_defaults cohort_uncertainty \
+	replicate_defaults replicate_uncertainty
 
-.PHONY: demo test lint test-wheel baselines bench error-rates site
+.PHONY: demo test lint test-wheel baselines bench error-rates mutants site
 
 demo: .venv/.runtime
 	$(BIN)/predcheck demo -o demo
@@ -38,7 +39,10 @@ bench: .venv/.tools
 	$(BIN)/python benchmarks/scaling.py
 
 error-rates: .venv/.tools
-	$(BIN)/python benchmarks/error_rates.py
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/error_rates.py
+
+mutants: .venv/.tools
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/mutate.py $(NUMERIC_TESTS:%=tests/test_%.py)
 
 site: .venv/.tools
 	$(BIN)/python tools/build_docs.py --site

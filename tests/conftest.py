@@ -1,6 +1,6 @@
 import matplotlib
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from predcheck import simulate
 from predcheck.cli.main import main
@@ -14,6 +14,8 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+# tools/mutate.py needs to know only that a test fails, and not its smallest example.
+settings.register_profile("mutants", settings.get_profile("seeded"), phases=[Phase.generate], max_examples=10)
 settings.load_profile("seeded")
 
 

@@ -1,9 +1,12 @@
+from importlib import import_module
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import predcheck as pc
 from predcheck.checks.cohort.options import ALLOWANCES
+from predcheck.grammar.settings import FigureSettings
 
 EDGES = [0, 1.5, 5, 10, 30]
 # For tests of the observed side, whose predictions are only placeholders.
@@ -53,3 +56,23 @@ def flat_predictions(ids, horizons, states, probability=0.25):
         [pd.unique(pd.Series(ids)), horizons, states], names=["id", "horizon", "state"]
     )
     return keys.to_frame(index=False).assign(probability=probability)
+
+
+def censored_cohort(n, horizons, rate=0.1, dropout=0.1, ratio=1, seed=1):
+    """Survival times with their true risks. Dropout grows by `ratio` for each SD of the score."""
+    generator = np.random.default_rng(seed)
+    score = generator.standard_normal(n)
+    event = generator.exponential(1 / (rate * 2**score))
+    end = generator.exponential(1 / (dropout * ratio**score))
+    history = pd.DataFrame(
+        {"time": np.minimum(event, end), "status": event < end, "score": score, "w": 1 + np.arange(n) % 3}
+    )
+    return history, -np.expm1(-np.outer(rate * 2**score, horizons))
+
+
+def section_of(result):
+    return import_module(f"predcheck.report.sections.{result.check}").section(result, FigureSettings())
+
+
+def method_of(result):
+    return " ".join(section_of(result).method)

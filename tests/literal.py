@@ -38,8 +38,8 @@ def vpc(x, y, pred, matrix, edges, levels, interval, correction, bound=0.0, lloq
     return np.array(rows)
 
 
-def area_rank_measures(vectors):
-    s, centralities = len(vectors), []
+def centralities(vectors):
+    s, by_cell = len(vectors), []
     for cell in np.transpose(vectors):
         v, column = sorted(cell), []
         for value in cell:
@@ -54,10 +54,14 @@ def area_rank_measures(vectors):
                 else:
                     rank = j - 1 + (v[j - 1] - v[j - 2]) / (v[j] - v[j - 2])
             column.append(min(rank, s - rank))
-        centralities.append(column)
+        by_cell.append(column)
+    return by_cell
+
+
+def area_rank_measures(vectors):
     return [
         math.ceil(min(c)) - np.mean([max(math.ceil(min(c)) - each, 0) for each in c])
-        for c in np.transpose(centralities)
+        for c in np.transpose(centralities(vectors))
     ]
 
 

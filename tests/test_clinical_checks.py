@@ -51,10 +51,10 @@ def test_paired_difference():
 def test_standard_errors_of_a_transient_state_match_the_spread_between_studies():
     rows = pd.concat(
         pc.scores(*simulate.illness_death(400, seed, 2), states="Ill", horizons=[4]).summary
-        for seed in range(200)
+        for seed in range(500)
     )
     for name in ("brier", "ipa", "auc"):
-        assert rows[f"{name}_se"].mean() == pytest.approx(rows[name].std(), rel=0.15)
+        assert rows[f"{name}_se"].mean() == pytest.approx(rows[name].std(), rel=0.1)
 
 
 @pytest.mark.parametrize("check", [pc.scores, pc.calibration])

@@ -6,13 +6,12 @@ that a value which is always refused proves nothing.
 
 import gzip
 from functools import cache, partial
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from helpers import EDGES, matrix_of, nonmem_text
+from helpers import EDGES, matrix_of, nonmem_text, section_of
 
 import predcheck as pc
 from predcheck import simulate
@@ -23,7 +22,6 @@ from predcheck.data.files.reader import FileOptions
 from predcheck.data.history_layout import HistoryLayout
 from predcheck.data.prediction_columns import PredictionLayout
 from predcheck.data.replicates import ReplicateLayout
-from predcheck.grammar.settings import FigureSettings
 
 
 def outcome(run, options):
@@ -34,7 +32,7 @@ def outcome(run, options):
         return None
     if isinstance(result, pd.DataFrame):
         return f"{result.dtypes}{result.to_csv()}"
-    section = import_module(f"predcheck.report.sections.{result.check}").section(result, FigureSettings())
+    section = section_of(result)
     words = [section.finding, section.method, section.figures, section.results, section.details]
     return str([words, result.scalars(), *(table.to_csv() for table in result.tables().values())])
 
@@ -77,6 +75,9 @@ def concentrations():
         simulate.pk_study(24, 40, seed=3), lambda y, row: y ** (1 + row % 3 / 9) + row % 2 * y.mean()
     )
     observed = observed.assign(LOW=(observed["DV"] < 0.7).astype(int), FLOOR=0.7)
+    observed, simulated = (
+        table.assign(TINY=table["PRED"].mask(table["ID"] == 1, 1e-7)) for table in (observed, simulated)
+    )
     return observed, simulated.assign(DOSED=simulated["PRED"] * (1 + simulated["REP"] / 50))
 
 
@@ -88,7 +89,8 @@ def inputs_of(check):
         return {"replicates": partial(function, *scores)}
     if check == "event_vpc":
         observed, simulated = with_variety(simulate.event_study(40, 40), lambda y, row: 1 - y)
-        return {"replicates": partial(function, observed, simulated)}
+        to_the_end = simulated.assign(TIME=simulated["TIME"].where(simulated["DV"] == 1, 52))
+        return {"replicates": partial(function, observed, to_the_end)}
     observed, simulated = concentrations()
     if check == "goodness_of_fit":
         return {"a fit": partial(function, observed)}
@@ -158,6 +160,10 @@ OF_REPLICATES = {
     "metric": ("npd", {}),
     "seed": (2, {"lloq": 0.7}),
     "levels": ([0.5], {}),
+    "removed": (True, {"lloq": 0.7, "filter": "DV >= 0.7", "convention": "tidyvpc"}),
+    "near_bound": ("keep", {"pred": "TINY"}),
+    "test": ("envelope", {}),
+    "follow_up": ("simulated", {}),
     "ipred": ("LATER", {}),
     "residual": ("LATER", {}),
 }
@@ -180,6 +186,9 @@ OF_COHORTS = {
     "min_at_risk": (200, {}),
     "span": (0.5, {}),
     "groups": (2, {}),
+    "censoring": ("independent", {}),
+    "findings": ("all", {}),
+    "curve": ("plain", {}),
     "subgroups": ("stage", {}),
     "covariate": ("age", {}),
 }
@@ -192,7 +201,7 @@ OF_SPECIAL_CASES = {
     ),
 }
 # These have their effect where the check meets the case, as a seed has where something is drawn.
-ONLY_BESIDE = {("npde", "seed"), ("npc", "min_count"), ("npde", "min_count")}
+ONLY_BESIDE = {("vpc", "near_bound"), ("npde", "seed"), ("npc", "min_count"), ("npde", "min_count")}
 
 
 def every_option():
@@ -213,6 +222,8 @@ def test_options_of_checks(check, name):
         runs = {
             kind: run for kind, run in runs.items() if kind not in ("another design", "a simulation alone")
         }
+    if name == "removed":  # A simulation alone has no column to filter on but its own outcome.
+        runs = {kind: run for kind, run in runs.items() if kind != "a simulation alone"}
     if name in ("uncertainty", "refit"):
         runs, beside = {kind: partial(run, **beside) for kind, run in runs.items()}, {}
     if (check, name) in ONLY_BESIDE:

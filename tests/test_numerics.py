@@ -73,7 +73,7 @@ def test_automatic_bins_find_the_visits_of_a_design():
 def test_envelope_equals_the_literal_measure(seed, tied):
     vectors = np.random.default_rng(seed).normal(size=(40, 5)).round(0 if tied else 9)
     measures = np.array(literal.area_rank_measures(vectors))
-    envelope = global_envelope(vectors[0], vectors[1:], 0.9)
+    envelope = global_envelope([vectors], 0.9)
     kept = vectors[measures >= np.sort(measures)[4] - 1e-12]
     assert envelope.p_value == np.mean(measures <= measures[0] + 1e-12)
     np.testing.assert_array_equal([envelope.lower, envelope.upper], [kept.min(axis=0), kept.max(axis=0)])
@@ -81,7 +81,8 @@ def test_envelope_equals_the_literal_measure(seed, tied):
 
 def test_wilson_equals_statsmodels_with_complete_follow_up():
     share = np.array([0, 0.18, 1])
-    found = intervals.wilson(share, np.sqrt(share * (1 - share) / 50), np.full(3, 50), stats.norm.ppf(0.975))
+    size = intervals.effective_size(share, np.sqrt(share * (1 - share) / 50), 50)
+    found = intervals.wilson(share, size, stats.norm.ppf(0.975))
     np.testing.assert_allclose(found, proportion_confint(share * 50, 50, method="wilson"), atol=1e-12)
 
 
@@ -97,7 +98,8 @@ def test_smoother_equals_lowess_without_robustness_iterations(n, tolerance):
     generator = np.random.default_rng(2)
     x = generator.beta(2, 5, n)
     y = (generator.random(n) < x).astype(float)
-    curve = Scatter(x, y).smooth(0.4)
+    scatter = Scatter(x, y)
+    curve = scatter.smooth(0.4, scatter.whole_grid())
     np.testing.assert_allclose(curve.y, lowess(y, x, frac=0.4, it=0, xvals=curve.x), atol=tolerance)
 
 

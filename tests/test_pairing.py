@@ -176,3 +176,16 @@ def test_replicates_are_not_said_to_repeat_for_zeros_or_chance():
     generator = np.random.default_rng(1)
     assert pc.vpc(observed, generator.random((30, 80)) * observed["TIME"].to_numpy()).notes == ()
     assert pc.vpc(observed, 1.0 * (generator.random((300, 80)) < 0.01)).notes == ()
+
+
+@pytest.mark.parametrize("column", ["CMT", "STUDY"])
+@pytest.mark.parametrize("part", [1, 2])
+def test_one_part_of_simulations_that_were_stacked(trial, column, part):
+    def second(table):
+        return table.assign(DV=100 * table["DV"], ID=table["ID"] + 100 * (column == "STUDY"))
+
+    parts = {1: trial, 2: [second(table) for table in trial]}
+    stacked = [pd.concat(each[i].assign(**{column: k}) for k, each in parts.items()) for i in (0, 1)]
+    assert_same(pc.vpc(*stacked, filter=f"{column} == {part}").summary, pc.vpc(*parts[part]).summary)
+    with refused("replicate"):
+        pc.vpc(stacked[0], stacked[1].drop(columns="REP"), filter=f"{column} == {part}")

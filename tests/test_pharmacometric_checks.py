@@ -106,7 +106,7 @@ def test_npde_equals_the_literal_version(trial):
         expected[rows] = stats.norm.ppf(np.clip((z[:, 1:] < z[:, :1]).mean(axis=1), 1 / 80, 79 / 80))
     result = pc.npde(*trial)
     np.testing.assert_allclose(result.records["npde"], expected)
-    assert result.tests["p_value"].tolist()[::2] == pytest.approx(
+    assert result.tests["textbook_p_value"].tolist()[::2] == pytest.approx(
         [stats.ttest_1samp(expected, 0).pvalue, stats.shapiro(expected).pvalue]
     )
 

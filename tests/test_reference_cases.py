@@ -16,7 +16,8 @@ def test_case_agrees_with_the_peer(name):
     first, second = (REFERENCE / path for path in case["inputs"])
     if "replicates" in case:
         second = pc.Replicates(second, **case["replicates"])
-    result = getattr(pc, case["call"])(first, second, **case["options"])
+    plain = {"censoring": "independent"} if case["call"] in ("horizon_error", "scores") else {}
+    result = getattr(pc, case["call"])(first, second, **case["options"], **plain)
     table = getattr(result, case["table"])
     assert_matches(
         table, case["expected"], case["rtol"], case["options"].get("by", ()), case["call"] == "npde"
@@ -82,7 +83,7 @@ def test_breast_cancer_rounds_to_the_published_figures():
     )
     found = {
         **pc.scores(*inputs, **options).summary.iloc[0],
-        **pc.calibration(*inputs, **options).summary.iloc[0],
+        **pc.calibration(*inputs, span=0.33, **options).summary.iloc[0],
     }
     printed = pd.read_csv(folder / "published.csv", index_col="measure")["printed"]
     for name in ("oe", "brier", "ipa", "auc", "calibration_intercept", "calibration_slope"):
@@ -105,3 +106,27 @@ def test_numerical_check_gives_psns_counts_and_bands():
     # At level 0, PsN counts the replicate that equals the limit as above it, though not an observation.
     strict = ~((summary["level"] == 0) & (summary["side"] == "above"))
     np.testing.assert_allclose(100 * summary.loc[strict, ["lower", "upper"]], expected[strict, 1:], rtol=1e-5)
+
+
+def test_a_case_cohort_sample_gives_the_weighted_estimate():
+    subjects = pd.read_csv(REFERENCE / "case_cohort/subjects.csv")
+    expected = pd.read_csv(REFERENCE / "case_cohort/expected.csv").iloc[0].drop("harrell_c")
+    inputs = (subjects, pc.Predictions(subjects["risk1826"], horizons=1826))
+    found = pc.horizon_error(*inputs, weights="w").summary.iloc[0]
+    assert list(found[expected.index]) == pytest.approx(list(expected), rel=1e-8)
+    calibrated = pc.calibration(*inputs, weights="w").summary.iloc[0]
+    assert calibrated["oe"] == pytest.approx(expected["observed"] / expected["predicted"])
+
+
+@pytest.mark.parametrize(("name", "column"), [("brier", "Brier"), ("auc", "AUC")])
+def test_cox_censoring_weights_agree_with_riskregression(name, column):
+    """R counts an event as still at risk of a censoring on the same day, so the two differ a little."""
+    subjects = pd.read_csv(REFERENCE / "gbsg/subjects.csv")
+    models = {
+        model: pc.Predictions(subjects, horizons={f"{model}_2": 2, f"{model}_5": 5})
+        for model in ("basic", "pgr")
+    }
+    found = pc.scores(subjects, models, censoring_by=["age", "hormon", "nodes"]).summary
+    expected = pd.read_csv(REFERENCE / f"gbsg/expected_cox_weighted_{name}.csv").query("model in @models")
+    np.testing.assert_allclose(found[name], expected[column], atol=1e-4)
+    np.testing.assert_allclose(found[f"{name}_se"], expected["se"], rtol=0.02)

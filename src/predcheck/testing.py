@@ -34,6 +34,10 @@ _KEYS = (
     "residual",
 )
 _MOST_SHOWN = 10
+_AFTER_UPGRADE = (
+    "\nIf you have upgraded predcheck, its changelog (CHANGELOG.md) says which numbers "
+    "moved and how to get the earlier ones."
+)
 
 
 def figure_test(test: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
@@ -117,4 +121,5 @@ def assert_snapshot(checked: Any, path: str | Path, *, table: str = "summary", r
         more = [f"and {len(found) - _MOST_SHOWN} more"] * (len(found) > _MOST_SHOWN)
         raise AssertionError(
             "\n  ".join([f"The numbers differ from {path.name}:", *found[:_MOST_SHOWN], *more])
+            + _AFTER_UPGRADE
         )

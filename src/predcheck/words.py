@@ -25,6 +25,10 @@ def signed(value: float) -> str:
     return "–" if math.isnan(value) else f"{round(value, 3) + 0.0:+.3f}".replace("-", "−")
 
 
+def p_statement(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {number(p_value, 2)}"
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.4g}%"
 

@@ -13,11 +13,16 @@ from pydantic import PlainValidator
 from predcheck.arrays import Floats, Ints
 from predcheck.errors import InputError, check_limit
 from predcheck.numerics import binning
+from predcheck.numerics.visits import automatic_edges
 from predcheck.options import as_list, as_numbers
 from predcheck.words import count, label, listing, nearest
 
 _NAMED = re.compile(r"(equal[_ -]width|equal[_ -]count|cent(?:re|er)s)(?::\s*(.+))?", re.IGNORECASE)
 _USUAL_COUNT = 8
+_AUTOMATIC = {
+    "auto": "automatic bins (the visits that fit the sampling times best)",
+    "kmeans": "automatic bins (exact k-means on x)",
+}
 
 
 def _increasing(values: Any) -> tuple[float, ...]:
@@ -70,7 +75,8 @@ Bins = Annotated[
 
 def column_of(scheme: Any) -> str | None:
     """The column that a scheme names, if it names one."""
-    return scheme if isinstance(scheme, str) and scheme != "auto" and not _NAMED.fullmatch(scheme) else None
+    is_name = isinstance(scheme, str) and scheme not in _AUTOMATIC and not _NAMED.fullmatch(scheme)
+    return str(scheme) if is_name else None
 
 
 def is_per_stratum(bins: Any) -> bool:
@@ -95,12 +101,10 @@ def describe(bins: Any) -> str:
         return "bins given for each stratum"
     if isinstance(bins, tuple):
         return f"bins at the given edges {listing(bins, 14)}"
-    if isinstance(bins, int) or bins == "auto":
-        return (
-            "automatic bins (exact k-means on x)"
-            if bins == "auto"
-            else f"up to {count(bins, 'bin')} by exact k-means on x"
-        )
+    if isinstance(bins, int):
+        return f"up to {count(bins, 'bin')} by exact k-means on x"
+    if bins in _AUTOMATIC:
+        return _AUTOMATIC[bins]
     kind, _, argument = bins.partition(":")
     if column_of(bins):
         return f"one bin for each value of {bins}"
@@ -120,12 +124,16 @@ class StratumBins:
     right: Floats
 
 
-def _edges(scheme: Any, x: Floats, every_x: Floats, min_count: int | None, right_closed: bool) -> Floats:
+def _edges(
+    scheme: Any, x: Floats, subjects: Ints, every_x: Floats, min_count: int | None, right_closed: bool
+) -> Floats:
     if isinstance(scheme, tuple):
         return binning.covering(np.array(scheme), every_x, right_closed)
     if isinstance(scheme, int):
         return binning.kmeans(x, scheme, min_count or 1)
     if scheme == "auto":
+        return automatic_edges(x, subjects, min_count)
+    if scheme == "kmeans":
         return binning.kmeans(x, None, min_count or binning.automatic_min_count(len(x)))
     kind, _, argument = scheme.partition(":")
     if kind == "centres":
@@ -136,6 +144,7 @@ def _edges(scheme: Any, x: Floats, every_x: Floats, min_count: int | None, right
 def bin_stratum(
     scheme: Any,
     x: Floats,
+    subjects: Ints,
     every_x: Floats,
     column: pd.Series | None,
     min_count: int | None,
@@ -144,7 +153,7 @@ def bin_stratum(
     """The stratum's bins and each record's bin. Shared edges are extended to cover `every_x`."""
     edges, values = None, None
     if column is None:
-        edges = _edges(scheme, x, every_x, min_count, right_closed)
+        edges = _edges(scheme, x, subjects, every_x, min_count, right_closed)
         pieces, left, right = binning.assign(x, edges, right_closed), edges[:-1], edges[1:]
     else:
         check_limit("bins in a stratum", column.nunique(), f"Column {scheme}")

@@ -25,8 +25,8 @@ class BinnedOptions(BandOptions, RecordOptions):
     bins: Bins = Field(
         "auto",
         description=(
-            "Edges, a column, a number of k-means bins, 'auto', 'equal_width:N', 'equal_count:N' or "
-            "'centres:A,B,C'; or one of these for each stratum."
+            "Edges, a column, a number of k-means bins, 'auto', 'kmeans', 'equal_width:N', 'equal_count:N' "
+            "or 'centres:A,B,C'; or one of these for each stratum."
         ),
     )
     min_count: int | None = Field(None, ge=1, description="Merge bins until each has this many records.")
@@ -69,7 +69,13 @@ class Binned:
             column = columns[scheme].take(members) if bin_schemes.column_of(scheme) else None
             own_x = x[members]
             bins, assigned = bin_schemes.bin_stratum(
-                scheme, own_x, x if shared else own_x, column, options.min_count, options.right_closed
+                scheme,
+                own_x,
+                study.subjects[members],
+                x if shared else own_x,
+                column,
+                options.min_count,
+                options.right_closed,
             )
             bin_of_record[members] = offset + assigned
             offset += len(bins.left)
@@ -95,6 +101,11 @@ class Binned:
     @cached_property
     def cells(self) -> Cells:
         return Cells(self.counts[self.bin_of_cell])
+
+    @cached_property
+    def stratum_cells(self) -> Cells:
+        """The records by cell are also by stratum."""
+        return Cells(np.bincount(self.study.strata.codes))
 
     @cached_property
     def order(self) -> Ints:

@@ -1,27 +1,48 @@
 """Calibration by risk level at each horizon, from jackknife pseudo-values."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from predcheck.arrays import Floats
+from predcheck.arrays import Floats, Ints
 from predcheck.checks.cohort.cohort import Cohort, CohortResult
-from predcheck.checks.cohort.options import WeightedOptions
+from predcheck.checks.cohort.group import PseudoCell
+from predcheck.checks.cohort.options import CohortOptions
 from predcheck.checks.result import Check
-from predcheck.numerics.intervals import normal_critical_value, wilson
+from predcheck.numerics.intervals import effective_size, normal_critical_value, wilson
 from predcheck.numerics.recalibration import intercept_and_slope
-from predcheck.numerics.smoothing import Scatter
+from predcheck.numerics.smoothing import Means, Scatter
 from predcheck.options import documented, validated
 
+EVENTS_A_FIT = 300
+_LEAST_SPAN = 0.33
 _HISTOGRAM_BINS = 40
 
 
-class SmoothOptions(WeightedOptions):
-    span: float = Field(0.33, gt=0, le=1, description="The share of subjects in each local linear fit.")
+class SmoothOptions(CohortOptions):
+    span: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        description=f"The share of subjects in each local linear fit; by default enough for {EVENTS_A_FIT} "
+        f"events, and at least {_LEAST_SPAN}.",
+    )
     groups: int = Field(10, ge=1, le=100, description="The number of groups of about equal size.")
+    curve: Literal["guarded", "plain"] = Field(
+        "guarded",
+        description="'guarded' keeps the curve to where there are subjects, and a calibration curve within 0 "
+        "to 1 with a Wilson band. 'plain' is the bare smoother with a normal band.",
+    )
+
+    def grid(self, scatter: Scatter) -> tuple[Floats, Ints]:
+        """Where the curve is given, and the unbroken segment that each point belongs to."""
+        if self.curve == "guarded":
+            return scatter.supported_grid()
+        grid = scatter.whole_grid()
+        return grid, np.ones(len(grid), np.int64)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,38 +58,105 @@ class CalibrationResult(CohortResult):
     distribution: pd.DataFrame
 
 
-def _ratio_columns(predicted: Floats, pseudo: Floats, z: float) -> dict[str, float]:
-    observed, expected = float(pseudo.mean()), float(predicted.mean())
+class _Tables(NamedTuple):
+    summary: dict[str, Any]
+    curve: dict[str, Any]
+    groups: dict[str, Any]
+    distribution: dict[str, Any]
+
+
+def _ratio_columns(scatter: Scatter, z: float) -> dict[str, float]:
+    """O/E, with an interval on the log scale from each subject's influence y/O − p/E."""
+    observed = scatter.mean(scatter.y)
+    expected = scatter.mean(scatter.x)
     ratio = observed / expected if expected > 0 else np.nan
-    has_log = ratio > 1e-12
-    reach = z * np.std(pseudo / observed - predicted / expected) / np.sqrt(len(pseudo)) if has_log else np.nan
-    ends = {"oe_lower": ratio * np.exp(-reach), "oe_upper": ratio * np.exp(reach)}
+    log_se = np.nan
+    if ratio > 1e-12:
+        influence = scatter.weights * (scatter.y / observed - scatter.x / expected)
+        log_se = np.linalg.norm(influence) / len(influence)
+    ends = {"oe_lower": ratio * np.exp(-z * log_se), "oe_upper": ratio * np.exp(z * log_se)}
     return {"observed": observed, "predicted": expected, "oe": ratio, **ends}
 
 
-def _calibrate(predicted: Floats, pseudo: Floats, options: SmoothOptions) -> list[dict[str, Any]]:
-    z = normal_critical_value(options.interval)
-    scatter = Scatter(predicted, pseudo)
-    curve, groups = scatter.smooth(options.span), scatter.group_means(options.groups)
+def _cohort_size(scatter: Scatter) -> float:
+    """How many fully followed subjects would estimate the overall probability as well."""
+    observed = scatter.mean(scatter.y)
+    se = np.linalg.norm(scatter.weights * (scatter.y - observed)) / len(scatter.y)
+    return float(effective_size(np.array(observed), se, _kish_size(scatter)))
+
+
+def _kish_size(scatter: Scatter) -> float:
+    return len(scatter.y) / scatter.mean(scatter.weights)
+
+
+def _automatic_span(scatter: Scatter) -> float:
+    """A fit needs events, or for a probability above a half, subjects without one."""
+    observed = scatter.mean(scatter.y)
+    events = _cohort_size(scatter) * min(observed, 1 - observed)
+    if not events > EVENTS_A_FIT:
+        return 1.0
+    return max(round(EVENTS_A_FIT / events, 2), _LEAST_SPAN)
+
+
+def _normal_band(curve: Means, z: float) -> tuple[Floats, Floats]:
+    return np.clip(curve.y - z * curve.se, 0, 1), np.clip(curve.y + z * curve.se, 0, 1)
+
+
+def _guarded_band(curve: Means, scatter: Scatter, z: float) -> tuple[Floats, Floats]:
+    """Wilson's band, widened to the normal one wherever that reaches further.
+
+    Where events are few the sandwich error collapses, and Wilson's band at the smoother's own size does
+    not. At the very end of the curve the noise comes from higher risks, which only the sandwich error sees.
+    """
+    own_size = curve.size * _cohort_size(scatter) / _kish_size(scatter)
+    wilson_lower, wilson_upper = wilson(curve.y, own_size, z)
+    lower, upper = _normal_band(curve, z)
+    return np.minimum(lower, wilson_lower), np.maximum(upper, wilson_upper)
+
+
+def _distance_columns(curve: Means, scatter: Scatter) -> dict[str, float]:
+    """A perfect model's curve is still off by its noise, whose mean size is SE·√(2/π)."""
     distance = np.abs(np.interp(scatter.x, curve.x, curve.y) - scatter.x)
-    e50, e90 = np.quantile(distance, [0.5, 0.9])
-    share = np.clip(groups.y, 0, 1)
-    lower, upper = wilson(share, groups.se, groups.n, z)
-    edges = np.linspace(scatter.x[0], scatter.x[-1], _HISTOGRAM_BINS + 1)
-    counts = np.diff([0, *np.searchsorted(scatter.x, edges[1:-1]), len(predicted)])
-    band = np.clip([curve.y - z * curve.se, curve.y + z * curve.se], 0, 1)
-    return [
-        _ratio_columns(predicted, pseudo, z)
-        | intercept_and_slope(scatter)
-        | {
-            "ici": distance.mean(),
-            "e50": e50,
-            "e90": e90,
-        },
-        {"predicted": curve.x, "observed": curve.y, "lower": band[0], "upper": band[1]},
-        {"predicted": groups.x, "observed": share, "lower": lower, "upper": upper, "n": groups.n},
-        {"predicted": ((edges[1:] + edges[:-1]) / 2)[counts > 0], "n": counts[counts > 0]},
-    ]
+    if scatter.is_weighted and not np.isnan(distance).any():
+        e50, e90 = np.quantile(distance, [0.5, 0.9], weights=scatter.weights, method="inverted_cdf")
+    else:
+        e50, e90 = np.quantile(distance, [0.5, 0.9])
+    noise = scatter.mean(np.interp(scatter.x, curve.x, curve.se)) * np.sqrt(2 / np.pi)
+    return {"ici": scatter.mean(distance), "e50": e50, "e90": e90, "ici_perfect": noise}
+
+
+def _group_columns(scatter: Scatter, n_groups: int, z: float) -> dict[str, Any]:
+    groups, n = scatter.group_means(n_groups)
+    observed = np.clip(groups.y, 0, 1)
+    lower, upper = wilson(observed, effective_size(observed, groups.se, groups.size), z)
+    return {"predicted": groups.x, "observed": observed, "lower": lower, "upper": upper, "n": n}
+
+
+def _histogram(ordered: Floats) -> dict[str, Any]:
+    edges = np.linspace(ordered[0], ordered[-1], _HISTOGRAM_BINS + 1)
+    counts = np.diff([0, *np.searchsorted(ordered, edges[1:-1]), len(ordered)])
+    centres = (edges[1:] + edges[:-1]) / 2
+    return {"predicted": centres[counts > 0], "n": counts[counts > 0]}
+
+
+def _calibrate(cell: PseudoCell, options: SmoothOptions) -> _Tables:
+    z = normal_critical_value(options.interval)
+    scatter = Scatter(cell.predicted, cell.pseudo, cell.weights)
+    span = options.span or _automatic_span(scatter)
+    grid, segment = options.grid(scatter)
+    curve = scatter.smooth(span, grid)
+    if options.curve == "guarded":
+        curve = curve._replace(y=np.clip(curve.y, 0, 1))
+        lower, upper = _guarded_band(curve, scatter, z)
+    else:
+        lower, upper = _normal_band(curve, z)
+    indices = _ratio_columns(scatter, z) | intercept_and_slope(scatter) | _distance_columns(curve, scatter)
+    return _Tables(
+        indices | {"span": span},
+        {"predicted": curve.x, "observed": curve.y, "lower": lower, "upper": upper, "segment": segment},
+        _group_columns(scatter, options.groups, z),
+        _histogram(scatter.x),
+    )
 
 
 @documented(SmoothOptions)
@@ -82,7 +170,7 @@ def calibration(history: Any, predictions: Any, **options: Any) -> CalibrationRe
     """
     settings = validated(SmoothOptions, options)
     cohort = Cohort.of(history, predictions, settings)
-    cells = [_calibrate(predicted, pseudo, settings) for _, predicted, pseudo in cohort.pseudo_value_cells()]
+    cells = [_calibrate(cell, settings) for cell in cohort.pseudo_cells()]
     summary, curves, groups, distribution = map(cohort.cell_table, zip(*cells, strict=True))
     return CalibrationResult(
         **cohort.result_fields(), summary=summary, curves=curves, groups=groups, distribution=distribution

@@ -142,18 +142,16 @@ def categorical_vpc(observed: TableLike, simulated: Any, **options: Any) -> Cate
         return _shares(coded, cells, len(levels), settings.cumulative)
 
     replicates = over_replicates(len(draws.matrix), cells, summarise)
-    columns, p_value = compare(
-        _shares(own[None, binned.order], cells, len(levels), settings.cumulative)[0], replicates, settings
-    )
+    data = _shares(own[None, binned.order], cells, len(levels), settings.cumulative)
+    comparison = compare(np.vstack([data, replicates]), settings)
     shown = replicates.shape[1] // len(cells.counts)
     category = pd.Index(levels)[np.tile(np.arange(shown), len(cells.counts))]
     return CategoricalResult(
         **study_fields(study),
         options=settings,
-        summary=binned.cell_table(shown, {"category": category, **columns}),
+        summary=binned.cell_table(shown, {"category": category, **comparison.columns()}),
         bins=binned.bin_table(),
-        p_value=p_value,
-        n_replicates=len(replicates),
+        **comparison.result_fields(),
     )
 
 

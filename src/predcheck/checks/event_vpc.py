@@ -1,18 +1,19 @@
 """The predictive check of a time to an event: Kaplan-Meier curves of the data and of each replicate."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from predcheck.arrays import Floats
+from predcheck.arrays import Bools, Floats
+from predcheck.checks import event_follow_up
 from predcheck.checks.comparison import BandOptions, SimulationResult, compare
 from predcheck.checks.result import Check, exclusion_table, part_numbers, stacked
 from predcheck.data.columns import as_numbers
 from predcheck.data.event_study import EventStudy
-from predcheck.data.events import EventOptions
+from predcheck.data.events import EventOptions, Outcomes
 from predcheck.data.reading import TableLike
 from predcheck.data.replicates import as_replicates
 from predcheck.errors import check_limit
@@ -30,6 +31,20 @@ class EventVpcOptions(BandOptions, EventOptions):
     covariate: str | None = Field(
         None, description="Compare this baseline column's mean among those at risk instead."
     )
+    follow_up: Literal["matched", "simulated"] | None = Field(
+        None,
+        description="'matched' censors the replicates as the data were, and compares only as far as both are "
+        "followed. 'simulated' takes them as they are, and is the default of the other tools' conventions.",
+    )
+    seed: int = Field(1, ge=0, description="The seed for matching the follow-up of subjects with an event.")
+
+    def refuse_unused(self) -> None:
+        if not self.matches_follow_up:
+            self.refuse_stated(["seed"], "without follow_up='matched'")
+
+    @property
+    def matches_follow_up(self) -> bool:
+        return self.follow_up == "matched" if self.follow_up else self.convention == "default"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -42,27 +57,48 @@ class EventResult(SimulationResult):
     curve: pd.DataFrame
 
 
-def _statistic(time: Floats, is_event: Any, grid: Floats, covariate: Floats | None) -> Floats:
+def _statistic(outcomes: Outcomes, grid: Floats, covariate: Floats | None) -> Floats:
+    """data sets × grid times"""
     if covariate is None:
-        return survival(time, is_event, grid)
+        return survival(outcomes.time, outcomes.is_event, grid)
+    centre = covariate.mean()
+    scale = np.ptp(covariate) or 1
+    totals = at_risk(outcomes.time, grid, (covariate - centre) / scale)
     # Rounding keeps equal risk sets tied, which the order of summing would not.
-    centre, scale = covariate.mean(), np.ptp(covariate) or 1
-    return np.asarray(
-        centre
-        + scale * np.round(ratio(at_risk(time, grid, (covariate - centre) / scale), at_risk(time, grid)), 11)
-    )
+    return np.asarray(centre + scale * np.round(ratio(totals, at_risk(outcomes.time, grid)), 11))
 
 
-def _curve(time: Floats, is_event: Any, covariate: Floats | None) -> dict[str, Any]:
-    own, position = np.unique(np.append(0, time), return_inverse=True)
-    n_events = np.bincount(position[1:], is_event[0], len(own)).astype(int)
+def _curve(data: Outcomes, covariate: Floats | None) -> dict[str, Any]:
+    times, position = np.unique(np.append(0, data.time), return_inverse=True)
+    n_events = np.bincount(position[1:], data.is_event[0], len(times)).astype(int)
     return {
-        "time": own,
-        "observed": _statistic(time, is_event, own, covariate)[0],
-        "n_at_risk": at_risk(time, own)[0],
+        "time": times,
+        "observed": _statistic(data, times, covariate)[0],
+        "n_at_risk": at_risk(data.time, times)[0],
         "n_events": n_events,
-        "n_censored": np.bincount(position[1:], minlength=len(own)) - n_events,
+        "n_censored": np.bincount(position[1:], minlength=len(times)) - n_events,
     }
+
+
+def _is_past_follow_up(outcomes: Outcomes, statistic: Floats, grid: Floats) -> Bools:
+    """A curve that has fallen to 0 stays known."""
+    return np.asarray((grid > outcomes.time.max()) & (statistic != 0).any(axis=0))
+
+
+def _grid(study: EventStudy, options: EventVpcOptions) -> Floats:
+    if options.times:
+        check_limit("grid times", len(set(options.times)), "The option times")
+        return np.unique(options.times)
+    last = study.data.time.max()
+    if options.matches_follow_up and not study.model.is_event.all():
+        last = min(last, study.model.time.max())
+    grid = np.linspace(0, last, _GRID_STEPS + 1)
+    # A time that only rounding parts from a grid time is that grid time, whatever its unit.
+    for times in (study.model.time, study.data.time):
+        steps = times * (_GRID_STEPS / (last or 1))
+        is_on_grid = (np.abs(steps - np.rint(steps)) < 1e-10) & (times <= last)
+        grid[np.rint(steps[is_on_grid]).astype(int)] = times[is_on_grid]
+    return np.unique(grid)
 
 
 @documented(EventVpcOptions)
@@ -76,57 +112,66 @@ def event_vpc(observed: TableLike, simulated: Any, **options: Any) -> EventResul
     """
     settings = validated(EventVpcOptions, options)
     by = list(dict.fromkeys(settings.by))
-    study = EventStudy.of(
-        observed, as_replicates(simulated), settings, [*by, *filter(None, [settings.covariate])]
-    )
-    data, model, strata = study.data, study.model, study.strata(by)
+    described = [*by, settings.covariate] if settings.covariate else by
+    study = EventStudy.of(observed, as_replicates(simulated), settings, described)
+    strata = study.strata(by)
     covariate = None
     if settings.covariate:
-        covariate = as_numbers(
-            study.baseline(settings.covariate, "covariate"), f"Column {settings.covariate}"
-        )
-    grid = (
-        np.unique(settings.times)
-        if settings.times
-        else np.unique(np.linspace(0, data.time.max(), _GRID_STEPS + 1))
-    )
-    check_limit("grid times", len(grid), "The option times")
-    statistics, keys, curves, is_past = [], [], [], []
+        column = study.baseline(settings.covariate, "covariate")
+        covariate = as_numbers(column, f"Column {settings.covariate}")
+    grid = _grid(study, settings)
+    uniform = np.random.default_rng(settings.seed).random(len(study.id_ranks))[study.id_ranks]
+
+    statistics = []
+    keys = []
+    curves = []
+    past_the_data = []
+    is_censored_anew = False
     for members in strata.members():
-        time, is_event = (
-            np.vstack([getattr(side, name)[:, members] for side in (data, model)])
-            for name in ("time", "is_event")
-        )
+        data = study.data.of_courses(members)
+        model = study.model.of_courses(members)
+        if settings.matches_follow_up:
+            matched = event_follow_up.matched(data, model, uniform[members])
+            is_censored_anew |= bool((matched.time < model.time).any())
+            model = matched
         own_covariate = None if covariate is None else covariate[members]
-        statistics.append(_statistic(time, is_event, grid, own_covariate))
-        keys.append({"time": grid, "n_at_risk": at_risk(time[:1], grid)[0]})
-        curves.append(_curve(time[:1], is_event[:1], own_covariate))
-        is_past.append((grid > time[0].max()) & (statistics[-1][0] != 0))
-    every = np.hstack(statistics)
-    columns, p_value = compare(every[0], every[1:], settings)
-    for name in (
-        "observed",
-        "excess",
-        "position",
-    ):  # The carried-forward curve is tested, but is no estimate.
-        columns[name] = np.where(
-            np.concatenate(is_past), np.array(None if name == "position" else np.nan), columns[name]
+        of_data = _statistic(data, grid, own_covariate)
+        of_model = _statistic(model, grid, own_covariate)
+        past_the_data.append(_is_past_follow_up(data, of_data, grid))
+        if settings.matches_follow_up:
+            of_model[:, _is_past_follow_up(model, of_model, grid)] = np.nan
+        statistics.append(np.vstack([of_data, of_model]))
+        keys.append({"time": grid, "n_at_risk": at_risk(data.time, grid)[0]})
+        curves.append(_curve(data, own_covariate))
+
+    # Past its last follow-up a curve is carried forward, and is no estimate.
+    carried = np.hstack(statistics)
+    shown = carried.copy()
+    shown[0, np.concatenate(past_the_data)] = np.nan
+    tested = carried
+    if settings.matches_follow_up:
+        tested = np.where(np.isnan(shown[0]), np.nan, shown)
+    comparison = compare(shown, settings, tested=tested)
+    notes = list(study.notes)
+    if is_censored_anew:
+        notes.append(
+            "The replicates were followed longer than the data, so they were censored alike: a censored "
+            "subject at their own time, and one with an event at a draw from the censoring curve beyond it "
+            f"(seed {settings.seed}). follow_up='simulated' takes them as they are."
         )
     times = stacked(keys)
+    columns = {"time": times["time"], **comparison.columns(), "n_at_risk": times["n_at_risk"]}
     return EventResult(
+        **comparison.result_fields(),
         options=settings,
         strata=tuple(strata.keys),
-        summary=strata.table(
-            part_numbers(keys), {"time": times["time"], **columns, "n_at_risk": times["n_at_risk"]}
-        ),
+        summary=strata.table(part_numbers(keys), columns),
         curve=strata.table(part_numbers(curves), stacked(curves)),
         exclusions=exclusion_table(study.exclusions),
-        notes=study.notes,
+        notes=tuple(notes),
         inputs=study.tables,
-        p_value=p_value,
         n_records=study.n_records,
         n_subjects=study.n_subjects,
-        n_replicates=len(model.time),
     )
 
 

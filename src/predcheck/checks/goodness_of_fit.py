@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from predcheck.arrays import Floats
 from predcheck.checks.comparison import study_fields
 from predcheck.checks.limits import LimitOptions, find_limits
 from predcheck.checks.result import Check, Result, part_numbers, stacked
@@ -14,7 +15,7 @@ from predcheck.data.reading import TableLike
 from predcheck.data.records import RecordOptions
 from predcheck.data.study import load_study
 from predcheck.errors import InputError
-from predcheck.numerics.smoothing import Scatter
+from predcheck.numerics.smoothing import Means, Scatter
 from predcheck.options import documented, validated
 
 _USUAL_COLUMNS = {
@@ -49,6 +50,11 @@ class FitResult(Result):
     trends: pd.DataFrame
     n_records: int
     n_subjects: int
+
+
+def _trend(x: Floats, y: Floats) -> Means:
+    scatter = Scatter(x, y)
+    return scatter.smooth(SPAN, scatter.whole_grid())
 
 
 @documented(FitOptions)
@@ -97,10 +103,7 @@ def goodness_of_fit(observed: TableLike, **options: Any) -> FitResult:
                 "rms": np.sqrt((own**2).mean(axis=1)),
             }
         )
-        curves = {
-            panel: Scatter(values[x][members], values[y][members]).smooth(SPAN)
-            for panel, (x, y) in panels.items()
-        }
+        curves = {panel: _trend(values[x][members], values[y][members]) for panel, (x, y) in panels.items()}
         trends.append(
             stacked([{"panel": panel, "x": curve.x, "y": curve.y} for panel, curve in curves.items()])
         )

@@ -1,7 +1,8 @@
 """Limits of quantification of the observed records."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.checks.binned import BinnedOptions
+from predcheck.checks.removed import Detector, reached_by_replicates, within_limits
 from predcheck.data.keys import recode
 from predcheck.data.reading import TableLike
 from predcheck.data.records import ABOVE, BELOW
@@ -58,7 +60,17 @@ class LimitOptions(Options):
 
 
 class CensoredBinnedOptions(LimitOptions, BinnedOptions):
-    pass
+    removed: bool | None = Field(
+        None,
+        description="Whether records beyond the limit were removed before modelling. By default they "
+        "count as "
+        "removed if none is left and nearly every replicate has some, except under another tool's "
+        "convention.",
+    )
+
+    @property
+    def infers_removal(self) -> bool:
+        return self.removed is None and self.convention == "default"
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,12 @@ class Limits:
     """Each record's limit, for the sides that have a limit or a censored record. NaN is no limit."""
     censored: Ints
     notes: tuple[str, ...]
+    removed: dict[int, Bools] = field(default_factory=dict)
+    """For the sides from which records were removed, the records of the endpoints concerned."""
+
+    @property
+    def where_removed(self) -> dict[int, Floats]:
+        return {side: np.where(rows, self.by_side[side], np.nan) for side, rows in self.removed.items()}
 
     @property
     def all_known(self) -> bool:
@@ -155,6 +173,37 @@ def find_limits(study: Study, options: LimitOptions) -> Limits:
     return Limits(by_side, censored, tuple(notes))
 
 
+def with_removal(
+    study: Study, limits: Limits, options: CensoredBinnedOptions, seem_removed: Detector
+) -> Limits:
+    """Find the endpoints whose records beyond a limit were removed, or take the user's word for it."""
+    if options.removed and not limits.by_side:
+        options.refuse_stated(["removed"], "without lloq or uloq")
+    removed = {}
+    for side, limit in limits.by_side.items():
+        rows = np.zeros(len(study), bool)
+        for members in study.endpoint_members():
+            if (limits.censored[members] == side).any() or np.isnan(limit[members]).all():
+                continue
+            if options.removed or (options.infers_removal and seem_removed(members, side, limit[members])):
+                rows[members] = True
+        if rows.any():
+            removed[side] = rows
+    if options.removed and not removed:
+        raise InputError("removed is true, but the table still has records beyond the limit. Leave it out.")
+    if not removed:
+        return limits
+    sides = listing((SIDES[side] for side in removed), last="or")
+    note = f"Records {sides} the limit of quantification were removed before modelling"
+    if not options.removed:
+        note = (
+            f"No observation is {sides} the limit of quantification, and nearly every replicate has such "
+            "values, so those records count as removed before modelling (if none were, state removed=False)"
+        )
+    note += ". Only values within the limit are compared, and the censored fractions are not tested."
+    return replace(limits, removed=removed, notes=(*limits.notes, note))
+
+
 def not_simulated(study: Study) -> Bools:
     """The flagged records that have no simulated values, as NONMEM makes none where MDV is 1."""
     flagged = study.flagged != 0
@@ -164,9 +213,15 @@ def not_simulated(study: Study) -> Bools:
 
 
 def study_with_limits(
-    observed: TableLike, simulated: Any, options: CensoredBinnedOptions
+    observed: TableLike,
+    simulated: Any,
+    options: CensoredBinnedOptions,
+    generator: np.random.Generator | None = None,
 ) -> tuple[Study, Limits]:
-    """For checks that cannot do without the limit or the censored records' replicates."""
+    """For checks that cannot do without the limit or the censored records' replicates.
+
+    `generator` is that of `within_limits`.
+    """
     study = load_study(
         observed,
         as_replicates(simulated),
@@ -184,4 +239,7 @@ def study_with_limits(
             f" {study.describe(int(lacking.argmax()))}. Simulate censored records too, with MDV set to 0."
         )
     study.require_simulated_values()
+    limits = with_removal(study, limits, options, partial(reached_by_replicates, study.simulated))
+    if limits.removed:
+        study = within_limits(study, limits.where_removed, generator)
     return study.noting(*limits.notes), limits

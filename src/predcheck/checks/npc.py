@@ -10,11 +10,10 @@ from pydantic import BeforeValidator, Field
 from predcheck.arrays import Floats
 from predcheck.checks.bin_schemes import Bins
 from predcheck.checks.binned import Binned
-from predcheck.checks.comparison import SimulationResult, band_columns, envelope_of, placement, study_fields
+from predcheck.checks.comparison import SimulationResult, compare, study_fields
 from predcheck.checks.limits import CensoredBinnedOptions, study_with_limits
 from predcheck.checks.result import Check
 from predcheck.data.reading import TableLike
-from predcheck.numerics.bands import band
 from predcheck.numerics.cells import Cells, over_replicates
 from predcheck.numerics.quantiles import interval_positions, pick
 from predcheck.options import as_numbers, documented, validated
@@ -74,7 +73,9 @@ def npc(observed: TableLike, simulated: Any, **options: Any) -> NpcResult:
     shares = _shares_outside(values, values[1:], cells, settings)
     # A replicate helps to make its own intervals. For the test the data must too, or they look extreme.
     alike = _shares_outside(values, values, cells, settings)
-    envelope = envelope_of(alike[0], alike[1:], settings.interval)
+    comparison = compare(shares, settings, tested=alike)
+    compared = comparison.columns()
+    del compared["global_lower"], compared["global_upper"]  # They are not on the scale of what is shown.
     per_cell = 2 * len(settings.levels)
     level, n = np.tile(np.repeat(settings.levels, 2), len(cells.counts)), np.repeat(cells.counts, per_cell)
     columns = {
@@ -83,16 +84,14 @@ def npc(observed: TableLike, simulated: Any, **options: Any) -> NpcResult:
         "n": n,
         "count": np.rint(shares[0] * n).astype(int),
         "expected": (1 - level) / 2,
-        **band_columns(shares[0], band(shares[1:], settings.interval, settings.method)),
-        "global_position": placement(alike[0], envelope.lower, envelope.upper),
+        **compared,
     }
     return NpcResult(
         **study_fields(study),
         options=settings,
         summary=binned.cell_table(per_cell, columns),
         bins=binned.bin_table(),
-        p_value=envelope.p_value,
-        n_replicates=len(values) - 1,
+        **comparison.result_fields(),
     )
 
 

@@ -11,6 +11,7 @@ from predcheck.arrays import Floats
 from predcheck.checks.binned import Binned
 from predcheck.checks.comparison import SimulationResult, compare, study_fields
 from predcheck.checks.limits import CensoredBinnedOptions, Limits, study_with_limits
+from predcheck.checks.npde_tests import distribution_tests
 from predcheck.checks.result import Check, part_numbers, stacked
 from predcheck.checks.vpc.options import Levels
 from predcheck.data.reading import TableLike
@@ -23,13 +24,12 @@ from predcheck.numerics.quantiles import exact
 from predcheck.options import documented, validated
 
 _MOST_QQ_POINTS = 400
-_MOST_FOR_SHAPIRO = 5000
 
 
 class NpdeOptions(CensoredBinnedOptions):
     metric: Literal["npde", "npd"] = Field("npde", description="The one that is tested, binned and drawn.")
     quantiles: Levels = Field((0.05, 0.5, 0.95), description="The quantiles to compare in each bin.")
-    seed: int = Field(1, ge=0, description="The seed for imputing censored observations.")
+    seed: int = Field(1, ge=0, description="The seed for imputing censored or removed values.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -94,28 +94,6 @@ def _decorrelated(
     return pde, own
 
 
-def _tests(values: Floats) -> dict[str, Any]:
-    from scipy import stats
-
-    n, p = len(values), np.full(3, np.nan)
-    variance = values.var(ddof=1) if n > 1 else np.nan
-    if n > 2 and np.ptp(values) > 0:
-        below = stats.chi2.cdf((n - 1) * variance, n - 1)
-        normality = stats.shapiro if n <= _MOST_FOR_SHAPIRO else stats.normaltest
-        p[:] = stats.ttest_1samp(values, 0).pvalue, 2 * min(below, 1 - below), normality(values).pvalue
-    normality_name = "Shapiro-Wilk" if n <= _MOST_FOR_SHAPIRO else "D’Agostino-Pearson"
-    return {
-        "test": [
-            "mean is 0 (t)",
-            "variance is 1 (chi-squared)",
-            f"normality ({normality_name})",
-            "all three (Bonferroni)",
-        ],
-        "estimate": [values.mean(), variance, np.nan, np.nan],
-        "p_value": [*p, np.minimum(3 * p.min(), 1)],
-    }
-
-
 def _qq(values: Floats, theoretical: Floats, ranks: Any, options: NpdeOptions) -> dict[str, Any]:
     ordered = np.sort(values, axis=1)[:, ranks]
     spread = band(ordered[1:], options.interval, options.method)
@@ -142,7 +120,7 @@ def npde(observed: TableLike, simulated: Any, **options: Any) -> NpdeResult:
     from scipy.special import ndtri
 
     settings = validated(NpdeOptions, options)
-    study, limits = study_with_limits(observed, simulated, settings)
+    study, limits = study_with_limits(observed, simulated, settings, np.random.default_rng(settings.seed))
     study.require_subjects("Records are decorrelated within each subject.")
     y, replicates = study.y.copy(), np.ascontiguousarray(study.simulated.copy().T)
     _impute(y, replicates, limits, settings.seed)
@@ -161,7 +139,7 @@ def npde(observed: TableLike, simulated: Any, **options: Any) -> NpdeResult:
         "prediction": Binned.of(replace(study, records=replace(study.records, x=prediction)), by_prediction),
     }
     quantiles = np.hstack([_binned_quantiles(binned, values, settings) for binned in axes.values()])
-    columns, p_value = compare(quantiles[0], quantiles[1:], settings)
+    comparison = compare(quantiles, settings)
     keys = pd.concat(
         [b.cell_table(len(settings.quantiles), {}).assign(against=name) for name, b in axes.items()],
         ignore_index=True,
@@ -172,7 +150,7 @@ def npde(observed: TableLike, simulated: Any, **options: Any) -> NpdeResult:
         normal = ndtri((np.arange(len(members)) + 0.5) / len(members))
         ranks = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], _MOST_QQ_POINTS)))
         qq.append(_qq(values[:, members], normal[ranks], ranks, settings))
-        tests.append(_tests(values[0, members]))
+        tests.append(distribution_tests(values[:, members]))
     records = axes["x"].record_table(
         {"y": y, "prediction": prediction[study.rows], **scores, "imputed": limits.censored != 0}
     )
@@ -180,15 +158,14 @@ def npde(observed: TableLike, simulated: Any, **options: Any) -> NpdeResult:
     return NpdeResult(
         **study_fields(study),
         options=settings,
-        summary=keys.assign(quantile=np.resize(settings.quantiles, len(keys)), **columns),
+        summary=keys.assign(quantile=np.resize(settings.quantiles, len(keys)), **comparison.columns()),
         records=records.assign(**{name: column for name, column in as_named.items() if name not in records}),
         bins=pd.concat(
             [binned.bin_table().assign(against=name) for name, binned in axes.items()], ignore_index=True
         ),
         qq=study.strata.table(part_numbers(qq), stacked(qq)),
         tests=study.strata.table(part_numbers(tests), stacked(tests)),
-        p_value=p_value,
-        n_replicates=replicates.shape[1],
+        **comparison.result_fields(),
     )
 
 

@@ -11,13 +11,13 @@ from predcheck.checks.cohort.cohort import Cohort, CohortResult
 from predcheck.checks.result import Check
 from predcheck.data.columns import as_numbers
 from predcheck.numerics.intervals import normal_critical_value
-from predcheck.numerics.smoothing import Curve, Scatter
+from predcheck.numerics.smoothing import Means, Scatter
 from predcheck.options import documented, validated
 
 
 class ResidualOptions(SmoothOptions):
     covariate: str = Field(description="A numeric column that describes the subjects at the origin.")
-    span: float = Field(0.75, gt=0, le=1, description=SmoothOptions.model_fields["span"].description)
+    span: float = Field(0.75, gt=0, le=1, description="The share of subjects in each local linear fit.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -46,7 +46,7 @@ def pseudo_residuals(history: Any, predictions: Any, **options: Any) -> Residual
     )
     z = normal_critical_value(settings.interval)
 
-    def columns(curve: Curve) -> dict[str, Any]:
+    def columns(curve: Means) -> dict[str, Any]:
         return {
             "x": curve.x,
             "error": curve.y,
@@ -55,11 +55,12 @@ def pseudo_residuals(history: Any, predictions: Any, **options: Any) -> Residual
         }
 
     groups, curves = [], []
-    for group, predicted, pseudo in cohort.pseudo_value_cells():
-        scatter = Scatter(covariate[group.members], pseudo - predicted)
-        means = scatter.group_means(settings.groups)
-        groups.append(columns(means) | {"n": means.n})
-        curves.append(columns(scatter.smooth(settings.span)))
+    for cell in cohort.pseudo_cells():
+        scatter = Scatter(covariate[cell.members], cell.pseudo - cell.predicted, cell.weights)
+        means, n = scatter.group_means(settings.groups)
+        groups.append(columns(means) | {"n": n})
+        grid, segment = settings.grid(scatter)
+        curves.append(columns(scatter.smooth(settings.span, grid)) | {"segment": segment})
     return ResidualResult(
         **cohort.result_fields(), summary=cohort.cell_table(groups), curves=cohort.cell_table(curves)
     )

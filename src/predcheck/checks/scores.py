@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from predcheck.checks.cohort.cohort import Cohort, CohortResult
-from predcheck.checks.cohort.group import Group
+from predcheck.checks.cohort.group import WeightedCell
 from predcheck.checks.cohort.options import CohortOptions
 from predcheck.checks.result import Check
 from predcheck.numerics import scoring
@@ -18,7 +18,7 @@ from predcheck.numerics.scoring import Score
 from predcheck.options import documented, validated
 
 _RANGES = {"brier": (0, 1), "ipa": (-np.inf, 1), "auc": (0, 1)}
-_CONTRAST_COLUMNS = ["score", "reference", "difference", "se", "lower", "upper", "p_value"]
+_CONTRAST_COLUMNS = ["cell", "score", "reference", "difference", "se", "lower", "upper", "p_value"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -28,6 +28,18 @@ class ScoresResult(CohortResult):
     check: ClassVar[str] = "scores"
 
     differences: pd.DataFrame
+    censoring_states: tuple[str, ...]
+    """The states that each have a censoring hazard of their own, if there are several."""
+
+
+def _scores_by_model(cell: WeightedCell) -> list[dict[str, Score]]:
+    null = scoring.null_brier(cell.outcome, cell.weights)
+    by_model = []
+    for predicted in cell.predicted:
+        brier = scoring.brier(predicted, cell.outcome, cell.weights)
+        auc = scoring.auc(predicted, cell.outcome, cell.weights)
+        by_model.append({"brier": brier, "ipa": scoring.scaled_brier(brier, null), "auc": auc})
+    return by_model
 
 
 def _columns(scores: dict[str, Score], z: float) -> dict[str, float]:
@@ -39,51 +51,17 @@ def _columns(scores: dict[str, Score], z: float) -> dict[str, float]:
     return columns
 
 
-def _contrast(ours: Score, theirs: Score, z: float) -> list[float]:
+def _contrast(score: Score, reference: Score, z: float) -> list[float]:
     """The two scores share subjects, so their influences are subtracted before squaring."""
-    difference = Score(ours.value - theirs.value, ours.influence - theirs.influence)
-    value, se = difference.value, difference.se
-    return [
-        value,
-        se,
-        value - z * se,
-        value + z * se,
-        2 * NormalDist().cdf(-abs(value) / se) if se > 0 else np.nan,
-    ]
-
-
-def _score_group(group: Group, models: list[str], z: float) -> tuple[dict[int, Any], list[tuple[Any, ...]]]:
-    """Scores by cell number, and contrasts that start with their cell number."""
-    shape, cells, contrasts = group.predicted.shape[:3], {}, []
-    for paths, run in group.estimands():
-        curve = scoring.CensoringWeights(paths.end, paths.is_absorbed, group.censoring_groups)
-        for h, horizon in enumerate(group.horizons.tolist()):
-            weights, state = curve.at(horizon), paths.state_at(horizon)
-            for s in range(shape[2])[run]:
-                given = (state == group.states[s], weights, curve, horizon)
-                null = scoring.brier(float((weights * given[0]).sum() / weights.sum()), *given)
-                by_model, numbers = [], [int(np.ravel_multi_index((m, h, s), shape)) for m in range(shape[0])]
-                for number, predicted in zip(numbers, group.predicted[:, h, s], strict=True):
-                    brier = scoring.brier(predicted, *given)
-                    by_model.append(
-                        {
-                            "brier": brier,
-                            "ipa": scoring.scaled_brier(brier, null),
-                            "auc": scoring.auc(predicted, *given),
-                        }
-                    )
-                    cells[number] = _columns(by_model[-1], z)
-                contrasts += [
-                    (numbers[b], name, models[a], *_contrast(by_model[b][name], by_model[a][name], z))
-                    for a, b in combinations(range(shape[0]), 2)
-                    for name in _RANGES
-                ]
-    return cells, contrasts
+    difference = score.value - reference.value
+    se = Score(difference, score.influence - reference.influence).se
+    p_value = 2 * NormalDist().cdf(-abs(difference) / se) if se > 0 else np.nan
+    return [difference, se, difference - z * se, difference + z * se, p_value]
 
 
 @documented(CohortOptions)
 def scores(history: Any, predictions: Any, **options: Any) -> ScoresResult:
-    """Accuracy and discrimination for each state and horizon, under Kaplan-Meier censoring weights.
+    """Accuracy and discrimination for each state and horizon, under censoring weights.
 
     Parameters
     ----------
@@ -92,15 +70,27 @@ def scores(history: Any, predictions: Any, **options: Any) -> ScoresResult:
     """
     settings = validated(CohortOptions, options)
     cohort = Cohort.of(history, predictions, settings)
-    rows: list[dict[str, float]] = []
-    contrasts = []
-    for group in cohort.groups():
-        cells, own = _score_group(group, cohort.predicted.models, normal_critical_value(settings.interval))
-        contrasts += [(len(rows) + number, *rest) for number, *rest in own]
-        rows += [cells[number] for number in sorted(cells)]
-    paired = pd.DataFrame(sorted(contrasts, key=lambda row: row[0]), columns=["cell", *_CONTRAST_COLUMNS])
-    differences = cohort.table(paired.pop("cell").to_numpy(int), dict(paired.items()))
-    return ScoresResult(**cohort.result_fields(), summary=cohort.cell_table(rows), differences=differences)
+    models = cohort.predicted.models
+    z = normal_critical_value(settings.interval)
+    censoring_states = cohort.censoring_states
+    rows: dict[int, dict[str, float]] = {}
+    contrasts: list[list[Any]] = []
+    for subgroup, group in enumerate(cohort.groups):
+        for cell in group.weighted_cells(by_state=bool(censoring_states)):
+            by_model = _scores_by_model(cell)
+            numbers = [cohort.cell_number(subgroup, m, cell.horizon, cell.state) for m in range(len(models))]
+            rows |= {number: _columns(each, z) for number, each in zip(numbers, by_model, strict=True)}
+            for earlier, later in combinations(range(len(models)), 2):
+                for name in _RANGES:
+                    contrast = _contrast(by_model[later][name], by_model[earlier][name], z)
+                    contrasts.append([numbers[later], name, models[earlier], *contrast])
+    paired = pd.DataFrame(sorted(contrasts, key=lambda row: row[0]), columns=_CONTRAST_COLUMNS)
+    return ScoresResult(
+        **cohort.result_fields(),
+        summary=cohort.cell_table([rows[number] for number in sorted(rows)]),
+        differences=cohort.table(paired.pop("cell").to_numpy(int), dict(paired.items())),
+        censoring_states=censoring_states,
+    )
 
 
 CHECK = Check(scores, CohortOptions, ("history", "predictions"))

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Ints
-from predcheck.checks.cohort.cohort import Cohort, CohortResult
+from predcheck.checks.cohort.cohort import Cohort, CohortResult, censoring_columns
 from predcheck.checks.horizon_error.uncertainty import ErrorOptions, error_columns
 from predcheck.checks.result import Check, stacked
 from predcheck.data.keys import levels_of
@@ -70,17 +70,23 @@ def subgroup_error(history: Any, predictions: Any, **options: Any) -> SubgroupRe
     for name in dict.fromkeys(settings.subgroups):
         splits += [(name, *level) for level in _levels(cohort.members.column(name, "subgroups"), name)]
     per_group = int(np.prod(cohort.predicted.values.shape[:3]))
-    cells, parts = [], []
+    cells = []
+    parts = []
+    adjustments = []
     for stratum in range(len(cohort.subgroups)):
         for variable, level, members in splits:
             members = members[cohort.subgroups.codes[members] == stratum]
             if len(members):
-                errors = error_columns(cohort, cohort.everyone.of_subjects(members), settings)
+                group = cohort.group_of(members)
+                errors = error_columns(cohort, group, settings)
+                adjustments.append({"variable": variable, "level": level, **censoring_columns(group)})
                 parts.append({"variable": variable, "level": level, "n": len(members), **errors})
                 cells.append(stratum * per_group + np.arange(per_group))
     order = np.argsort(np.concatenate(cells), kind="stable")
     summary = cohort.table(np.concatenate(cells), stacked(parts)).take(order).reset_index(drop=True)
-    return SubgroupResult(**cohort.result_fields(), summary=summary)
+    strata = np.array([numbers[0] // per_group for numbers in cells])
+    censoring = cohort.subgroups.table(strata, stacked(adjustments))
+    return SubgroupResult(**cohort.result_fields(censoring), summary=summary)
 
 
 CHECK = Check(subgroup_error, SubgroupOptions, ("history", "predictions"))

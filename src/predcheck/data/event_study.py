@@ -4,6 +4,7 @@ A course is one subject's follow-up of one endpoint.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,7 @@ from predcheck.data.stays import some_subjects
 from predcheck.data.subjects import long_id_notes, starts_run, subject_numbers
 from predcheck.data.table import Table
 from predcheck.errors import InputError, check_limit
+from predcheck.words import label
 
 _NAME_REPLICATES = "Name it with Replicates(replicate=...) or --simulated-replicate."
 
@@ -244,6 +246,13 @@ class EventStudy:
     @property
     def n_subjects(self) -> int:
         return len(np.unique(self.observed.subject[self.observed.first_rows]))
+
+    @cached_property
+    def id_ranks(self) -> Ints:
+        """Each course's place in the order of endpoints and ids, which the order of rows does not change."""
+        observed = self.observed
+        ids = observed.ids.take(observed.first_rows).map(label).to_numpy(str)
+        return np.argsort(np.lexsort((ids, observed.endpoint[observed.first_rows])))
 
     @property
     def n_records(self) -> int:

@@ -81,6 +81,9 @@ class Outcomes:
     time: Floats
     is_event: Bools
 
+    def of_courses(self, courses: Ints) -> "Outcomes":
+        return Outcomes(self.time.take(courses, axis=1), self.is_event.take(courses, axis=1))
+
 
 def outcomes(rows: EventRows, slot: Ints, shape: tuple[int, int], occurrence: int) -> Outcomes:
     """`slot` is each row's flat position in the result, and is negative for rows left out."""

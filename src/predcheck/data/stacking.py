@@ -88,6 +88,7 @@ class Design(Protocol):
     """What the observed records say about a replicate."""
 
     key_names: list[str]
+    labels: dict[str, pd.Series]
     n_rows: int
     n_required: int
     in_use: Bools
@@ -228,6 +229,13 @@ def _fold(batches: Iterator[Columns], design: Design, stack: Stack, label: str |
                 if ((partners < 0) & (home >= 0) & design.in_use).any():
                     raise design.mismatch(_rows(batch, i), str(done + i + 1), design.in_use & (home >= 0))
                 both = (partners >= 0) & (home >= 0)
+                for name in design.labels:
+                    used = both & design.in_use
+                    if _differs(batch[name][i, partners[used]][None], first[name][home[used]]).any():
+                        raise InputError(
+                            f"{name} in replicate {done + i + 1} of the simulation is not that of the first. "
+                            "If it holds one endpoint after another, give it a replicate column."
+                        )
                 for name, block in blocks.items():
                     block[i, home[both]] = batch[name][i, partners[both]]
         for name, block in blocks.items():
@@ -244,6 +252,14 @@ def _fold(batches: Iterator[Columns], design: Design, stack: Stack, label: str |
             blocks_of_column[0] if len(blocks_of_column) == 1 else np.concatenate(blocks_of_column)
         )
     return home
+
+
+def _goes_on_later(rows: Columns, replicates: list[Ints], key_names: list[str]) -> bool:
+    """Whether a replicate's number comes back with other records, as in stacked endpoints or studies."""
+    members = replicates[0]
+    block = np.cumsum(np.diff(members, prepend=members[0]) > 1)
+    keys = pd.DataFrame({name: rows[name][members] for name in key_names})
+    return bool(block[-1] and keys[block == 0].merge(keys[block > 0].drop_duplicates()).empty)
 
 
 class Folded(NamedTuple):
@@ -263,9 +279,12 @@ def fold(
         partners = _fold(batches, design, stack, label, y)
         n_replicates, period = stack.columns[y].shape
         return Folded(partners, [np.arange(period) + k * period for k in range(min(n_replicates, 2))])
-    except Uneven:
-        assert label is not None
+    except (Uneven, InputError) as error:
+        if label is None:
+            raise
         rows = joined(stack.read(numbers, labels))
         replicates = _rows_of_each(rows[label])
+        if isinstance(error, InputError) and not _goes_on_later(rows, replicates, design.key_names):
+            raise
         batches = ({name: values[None, members] for name, values in rows.items()} for members in replicates)
         return Folded(_fold(batches, design, stack, label, y), replicates[:2])

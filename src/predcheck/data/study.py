@@ -51,6 +51,12 @@ class Draws:
     def copy(self, rows: slice = slice(None)) -> Floats:
         return self.matrix[rows].take(self.columns, axis=1, mode="clip").astype(float, copy=False)
 
+    def write(self, out: Floats) -> None:
+        """A run of neighbouring columns is copied whole, which is several times quicker than picking."""
+        first = int(self.columns[0])
+        is_run = first >= 0 and (np.diff(self.columns) == 1).all()
+        out[:] = self.matrix[:, first : first + len(self.columns)] if is_run else self.copy()
+
     @cached_property
     def first(self) -> Floats:
         return self.copy(slice(1))
@@ -76,6 +82,8 @@ class Study:
     notes: tuple[str, ...]
     endpoints: tuple[str, ...] = ()
     """Those of `by` that were added because they mark several endpoints."""
+    conditioned: Floats | None = None
+    """The simulated outcomes, where they have been drawn anew within a limit."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -134,6 +142,11 @@ class Study:
     def strata(self) -> Strata:
         return Strata.of({name: self.labels(name, "by") for name in self.by}, len(self))
 
+    def endpoint_members(self) -> list[Ints]:
+        """The records of each endpoint that is checked apart."""
+        names = [name for name in self.by if name.upper() in ENDPOINT_COLUMNS]
+        return list(Strata.of({name: self.labels(name, "by") for name in names}, len(self)).members())
+
     def labels(self, name: str, role: str) -> pd.Series:
         column = self.column(name, role)
         return endpoint_codes(column, name) if name in self.endpoints else tidy_labels(column)
@@ -162,7 +175,8 @@ class Study:
     @property
     def simulated(self) -> Draws:
         assert self.aligned is not None
-        return Draws(self.aligned.stack.columns[self.aligned.y], self.aligned.partners[self.rows])
+        matrix = self.aligned.stack.columns[self.aligned.y] if self.conditioned is None else self.conditioned
+        return Draws(matrix, self.aligned.partners[self.rows])
 
     def simulated_column(self, name: str) -> Draws | None:
         values = self.aligned.values(name) if self.aligned else None

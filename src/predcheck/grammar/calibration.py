@@ -21,18 +21,19 @@ def smooth_parts(table_of: Any, groups_of: Any, x: str, y: str, group_name: str)
     def placed(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(x=table[x], y=table[y], ymin=table["lower"], ymax=table["upper"])
 
+    def segments(result: Any) -> pd.DataFrame:
+        """A lone point between two gaps makes no curve."""
+        table = table_of(result)
+        keys = [*result.strata, "horizon", "state", "segment"]
+        is_drawn = table.groupby(keys, observed=True)["segment"].transform("size") > 1
+        return placed(table[is_drawn]).rename(columns={"segment": "series"})
+
     def curve(result: Any) -> Marks:
-        return keyed(
-            placed(table_of(result)),
-            "linetype",
-            f"Local linear smooth, span {label(result.options.span)}",
-            "solid",
-        )
+        span = f", span {label(result.options.span)}" if result.options.span else ""
+        return keyed(segments(result), "linetype", f"Local linear smooth{span}", "solid")
 
     def band(result: Any) -> Marks:
-        return keyed(
-            placed(table_of(result)), "fill", f"{percent(result.options.interval)} pointwise band", BLUE
-        )
+        return keyed(segments(result), "fill", f"{percent(result.options.interval)} pointwise band", BLUE)
 
     return {
         "curve": Part(curve, "line", {"color": INK, "size": 0.5}),

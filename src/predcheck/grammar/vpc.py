@@ -39,7 +39,7 @@ def _limits(result: VpcResult) -> Marks:
 
 
 def _fractions(result: VpcResult) -> pd.DataFrame:
-    table = joined_up(cells(result, result.censoring))
+    table = joined_up(cells(result, result.fractions))
     return table.assign(
         label=np.where(table["side"] == "below", "Below the lower limit", "Above the upper limit")
     )
@@ -49,10 +49,15 @@ def outcome_title(result: VpcResult, name: str) -> str:
     options = result.options
     if options.back_transform and name == options.y:
         name = f"{name}, back-transformed"
-    if options.kind is None or "corrected" in name.lower():
+    if options.kind is None:
         return name
+    kind = ""
+    if result.sides.correction_is_inferred:
+        kind = " (additive)" if options.is_additive else " (partly additive)"
+    if "corrected" in name.lower():
+        return name + kind
     name = name[0].lower() + name[1:] if name[1:3].islower() and name[1:5].isalpha() else name
-    return f"Prediction-{' and variability-' * options.corrects_variability}corrected {name}"
+    return f"Prediction-{' and variability-' * options.corrects_variability}corrected{kind} {name}"
 
 
 class stat_vpc(SimulationStat):
@@ -182,7 +187,7 @@ def _figure(result: VpcResult, settings: FigureSettings, panels: Panels) -> ggpl
         y=outcome_title(result, settings.y_label or settings.name_of(options.y)),
         scales="free_y" if _levels_differ(result) else None,
         columns=2 if 3 < len(panels.keys) <= 6 or (settings.page and panels.n_pages > 1) else None,
-        extra_height=0.6 * result.censoring["side"].nunique(),
+        extra_height=0.6 * result.fractions["side"].nunique(),
     )
 
 

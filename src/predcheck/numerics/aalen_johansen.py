@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from predcheck.arrays import STAYS, Floats, Ints
-from predcheck.numerics.paths import Paths
+from predcheck.numerics.paths import Paths, count_up_to
 
 _BLOCK_VALUES = 2**22
 
@@ -33,21 +33,16 @@ class _Events:
 
     def __init__(self, paths: Paths) -> None:
         self.paths = paths
-        self.weight = np.ones(len(paths.stop)) if paths.weight is None else paths.weight
+        self.weight = paths.stay_weights
         moves = np.flatnonzero(paths.to != STAYS)
         self.moves = moves[np.argsort(paths.stop[moves])]
         times = paths.stop[self.moves]
         self.times = times[np.diff(times, prepend=times[:1] - 1) > 0]
-        self.first, self.end = self._events_by(paths.start), self._events_by(paths.stop)
+        self.first = count_up_to(self.times, paths.start)
+        self.end = count_up_to(self.times, paths.stop)
         self.event_of_move = self.end[self.moves] - 1
         self._at_risk: Floats = np.zeros(paths.n_states)
         self._entries = [self._by_event(self.first), self._by_event(self.end)]
-
-    def _events_by(self, times: Ints) -> Ints:
-        span = int(times.max(initial=0)) + 1
-        if span > 30 * len(times):
-            return np.searchsorted(self.times, times, side="right")
-        return np.bincount(self.times, minlength=span).cumsum()[times]
 
     def _by_event(self, event: Ints) -> tuple[Ints, Floats]:
         cells = event * self.paths.n_states + self.paths.state
@@ -98,11 +93,9 @@ class _Events:
 
 def aalen_johansen(paths: Paths, horizons: Ints, states: Ints, with_influence: bool = True) -> Occupation:
     """State occupation at increasing horizons, for folded paths."""
-    s, n = paths.n_states, len(paths)
+    s = paths.n_states
     events = _Events(paths)
-    share = np.ones(n)
-    share[paths.n_stays > 0] = events.weight[paths.first_stay[paths.n_stays > 0]]
-    share /= share.sum()
+    share = paths.shares
     p = np.bincount(paths.initial, share, s)
     total = (
         ((paths.initial == np.arange(s)[:, None]) - p[:, None]) * share

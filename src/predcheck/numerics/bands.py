@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predcheck.arrays import Floats
-from predcheck.numerics.quantiles import HALF, Method, Position, interval_positions, pick, position
+from predcheck.arrays import Floats, Ints
+from predcheck.numerics.quantiles import HALF, Method, interval_positions, pick, position
 
 
 class Band(NamedTuple):
@@ -13,6 +13,9 @@ class Band(NamedTuple):
     median: Floats
     upper: Floats
     monte_carlo_error: Floats
+    inner_lower: Floats
+    inner_upper: Floats
+    """One rank further in. A replicate beyond these is outside the band of the others."""
 
 
 def band(replicates: Floats, level: float, method: Method) -> Band:
@@ -25,11 +28,11 @@ def band(replicates: Floats, level: float, method: Method) -> Band:
     tail = (1 - level) / 2
     reach = np.ceil(np.sqrt(n * tail * (1 - tail))).astype(int)
 
-    def moved(at: Position, sign: int) -> Floats:
-        rank = np.clip(at.low + sign * reach, 0, np.maximum(n - 1, 0))
-        return pick(ordered, Position(rank, rank, at.weight))
+    def at_rank(rank: Ints) -> Floats:
+        return ordered[np.arange(len(ordered)), np.clip(rank, 0, np.maximum(n - 1, 0))]
 
-    error = np.maximum(*[(moved(at, 1) - moved(at, -1)) / 2 for at in ends])
-    return Band(
-        pick(ordered, ends[0]), pick(ordered, position(n, HALF, method)), pick(ordered, ends[1]), error
-    )
+    error = np.maximum(*[(at_rank(at.low + reach) - at_rank(at.low - reach)) / 2 for at in ends])
+    lower, upper = (pick(ordered, at) for at in ends)
+    lower_rank, upper_rank = (np.where(at.weight > 0.5, at.high, at.low) for at in ends)
+    median = pick(ordered, position(n, HALF, method))
+    return Band(lower, median, upper, error, at_rank(lower_rank + 1), at_rank(upper_rank - 1))

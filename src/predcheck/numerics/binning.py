@@ -4,7 +4,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from predcheck.arrays import Floats, Ints
+from predcheck.arrays import Floats, Ints, Values
 from predcheck.numerics.kmeans import Partitions
 
 _MOST_NATURAL_BINS = 20
@@ -34,33 +34,48 @@ def from_centres(centres: Floats, x: Floats) -> Floats:
     return np.concatenate([[min(x.min(), centres[0])], inner, [max(x.max(), centres[-1])]])
 
 
+def _snapped(points: Floats, x: Floats) -> Floats:
+    """Move each increasing point onto an x from which only rounding parts it, so that no unit moves a tie."""
+    ordered = np.sort(x)
+    noise = 1e-12 * np.abs(ordered[[0, -1]]).max()
+    nearest = ordered[np.minimum(np.searchsorted(ordered, points - noise), len(ordered) - 1)]
+    return np.where(np.abs(nearest - points) <= noise, nearest, points)
+
+
+def on_unit_interval(values: Floats) -> Floats:
+    """Increasing values from 0 to 1, rounded so that their unit cannot decide between equal splits."""
+    return np.asarray(((values - values[0]) / (values[-1] - values[0] or 1)).round(10))
+
+
 def equal_width(x: Floats, k: int) -> Floats:
     edges = np.linspace(x.min(), x.max(), k + 1 if x.max() > x.min() else 2)
-    # Without rounding, an edge such as 0.30000000000000004 would leave x = 0.3 on its wrong side.
-    edges[1:-1] = [float(f"{edge:.14g}") for edge in edges[1:-1]]
+    # Without rounding, an edge would read 0.30000000000000004.
+    edges[1:-1] = _snapped(np.array([float(f"{edge:.14g}") for edge in edges[1:-1]]), x)
     return edges
 
 
-def _edges_at(values: Floats, cuts: Ints) -> Floats:
+def edges_at(values: Floats, cuts: Ints) -> Floats:
     return np.concatenate([values[:1], (values[cuts - 1] + values[cuts]) / 2, values[-1:]])
 
 
-def _distinct(x: Floats) -> tuple[Floats, Ints]:
-    """Distinct values and their counts; times that differ by rounding noise are one value."""
-    values, counts = np.unique(x, return_counts=True)
+def distinct(x: Floats, weights: Floats | None = None) -> tuple[Floats, Values]:
+    """Distinct values and their counts or weights; times that differ by rounding noise are one value."""
+    order = np.argsort(x, kind="stable")
+    values = x[order]
+    counts = np.ones(len(x), np.int64) if weights is None else weights[order]
     opens = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-12 * np.abs(values))
     merged = values[opens]
     merged[-1] = values[-1]
     return merged, np.add.reduceat(counts, opens)
 
 
-def equal_count(x: Floats, k: int) -> Floats:
-    values, counts = _distinct(x)
+def equal_count(x: Floats, k: int, weights: Floats | None = None) -> Floats:
+    values, counts = distinct(x, weights)
     before = np.cumsum(counts)[:-1]
     if not len(before):
-        return _edges_at(values, np.array([], dtype=int))
-    targets = len(x) * np.arange(1, k) / k
-    return _edges_at(values, np.unique(np.searchsorted((before[1:] + before[:-1]) / 2, targets)) + 1)
+        return edges_at(values, np.array([], dtype=int))
+    targets = counts.sum() * np.arange(1, k) / k
+    return edges_at(values, np.unique(np.searchsorted((before[1:] + before[:-1]) / 2, targets)) + 1)
 
 
 def automatic_min_count(n: int) -> int:
@@ -68,21 +83,26 @@ def automatic_min_count(n: int) -> int:
     return min(21, max(10, n // 20))
 
 
+def usual_number(n: int) -> int:
+    """How many bins n evenly spread records get: about √n/2."""
+    return min(ceil(sqrt(n) / 2), _MOST_USUAL_BINS)
+
+
 def kmeans(x: Floats, k: int | None, min_count: int) -> Floats:
     """Edges of the exact k-means split; with no k, the design's own clusters or about √n / 2."""
-    values, counts = _distinct(x)
+    values, counts = distinct(x)
     most = min(k or _MOST_NATURAL_BINS, len(values), len(x) // min_count)
     if k is not None:
-        partitions = Partitions(values, counts, min_count, most)
-        return _edges_at(values, partitions.cuts(partitions.most))
-    usual = min(ceil(sqrt(len(x)) / 2), _MOST_USUAL_BINS)
-    gaps = np.diff(values)
-    partitions = Partitions(values, counts, min_count, most)
+        partitions = Partitions(on_unit_interval(values), counts, min_count, most)
+        return edges_at(values, partitions.cuts(partitions.most))
+    usual = usual_number(len(x))
+    gaps = np.diff(on_unit_interval(values))
+    partitions = Partitions(on_unit_interval(values), counts, min_count, most)
     for natural in range(partitions.most, max(ceil(usual / 3), 2) - 1, -1):
         cuts = partitions.cuts(natural)
         if _cuts_are_clear(gaps, cuts):
-            return _edges_at(values, cuts)
-    return _edges_at(values, partitions.cuts(min(usual, partitions.most)))
+            return edges_at(values, cuts)
+    return edges_at(values, partitions.cuts(min(usual, partitions.most)))
 
 
 def _cuts_are_clear(gaps: Floats, cuts: Ints) -> bool:

@@ -51,6 +51,11 @@ def ratio(part: Floats | Ints, whole: Floats | Ints) -> Floats:
     return np.asarray(part / np.where(whole == 0, np.nan, whole))
 
 
+def ratio_or_zero(part: Floats | Bools, whole: Floats | int) -> Floats:
+    """part / whole, and 0 where the whole is not positive."""
+    return np.asarray(part / np.where(whole > 0, whole, np.inf))
+
+
 class CellQuantiles:
     """Quantiles by cell of each row of a block, which is sorted in place."""
 
@@ -81,13 +86,17 @@ def row_chunks(n_rows: int, n_columns: int, n_cells: int = 1) -> Iterator[slice]
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
-def over_replicates(n_replicates: int, cells: Cells, summarise: Callable[[slice], Floats]) -> Floats:
-    """numpy lets other threads run while it sorts, so the chunks share the cores."""
-    chunks = list(row_chunks(n_replicates, int(cells.counts.sum()), len(cells.counts)))
+def in_threads(work: Callable[[slice], Floats], chunks: list[slice]) -> list[Floats]:
+    """numpy lets other threads run while it computes, so the chunks share the cores."""
     if len(chunks) < 3:
-        return np.concatenate([summarise(rows) for rows in chunks])
+        return list(map(work, chunks))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        return np.concatenate(list(pool.map(summarise, chunks)))
+        return list(pool.map(work, chunks))
+
+
+def over_replicates(n_replicates: int, cells: Cells, summarise: Callable[[slice], Floats]) -> Floats:
+    chunks = list(row_chunks(n_replicates, int(cells.counts.sum()), len(cells.counts)))
+    return np.concatenate(in_threads(summarise, chunks))
 
 
 def pooled(values: Floats, levels: list[Fraction], method: Method) -> Floats:

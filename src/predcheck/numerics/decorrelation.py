@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from predcheck.arrays import Floats
+from predcheck.arrays import Floats, Ints
+
+_DECIMALS = 10
 
 
 class SingularSubject(Exception):
@@ -31,7 +33,9 @@ def whiten(observed: Floats, replicates: Floats) -> tuple[Floats, Floats, Floats
     share = z**2 / (k - 1)
     free = 1 - 1 / k - (share.cumsum(axis=1) - share)
     left_out = z / np.sqrt(np.maximum(free * (free - share), 1e-300) * ((k - 1) / (k - 2)))
-    return (inverse @ ((observed[..., None] - mean) / sd))[..., 0], z, left_out
+    of_data = (inverse @ ((observed[..., None] - mean) / sd))[..., 0]
+    # Counts give equal values, which rounding keeps equal.
+    return of_data.round(_DECIMALS), z.round(_DECIMALS), left_out
 
 
 def share_below(observed: Floats, replicates: Floats) -> Floats:
@@ -49,6 +53,14 @@ def shares_among_others(left_out: Floats, replicates: Floats) -> Floats:
     queries, ordered = left_out.take(order), np.sort(replicates, axis=1)
     below = np.empty(n * k)
     below[order] = [np.searchsorted(row, query) for row, query in zip(ordered, queries, strict=True)]
-    return np.asarray(
-        np.clip((below.reshape(n, k) - (replicates < left_out)) / (k - 1), 1 / (2 * k), 1 - 1 / (2 * k))
-    )
+    # Leaving a replicate out moves it past its own value, and past those that are tied with it.
+    n_passed = _n_equal(replicates, ordered) * (replicates < left_out)
+    return np.asarray(np.clip((below.reshape(n, k) - n_passed) / (k - 1), 1 / (2 * k), 1 - 1 / (2 * k)))
+
+
+def _n_equal(values: Floats, ordered: Floats) -> Ints:
+    """How many values of its row equal each, itself included."""
+    counts = np.ones(values.shape, np.int32)
+    for i in np.flatnonzero((ordered[:, 1:] == ordered[:, :-1]).any(axis=1)):
+        counts[i] = np.searchsorted(ordered[i], values[i], "right") - np.searchsorted(ordered[i], values[i])
+    return counts

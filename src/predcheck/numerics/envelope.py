@@ -1,11 +1,12 @@
 """The global area-rank envelope of Myllymäki and Mrkvička."""
 
+from collections.abc import Sequence
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from predcheck.arrays import Floats
+from predcheck.arrays import Floats, Ints
 from predcheck.numerics.quantiles import exact
 
 
@@ -13,6 +14,7 @@ class Envelope(NamedTuple):
     lower: Floats
     upper: Floats
     p_value: float
+    p_by_part: Floats
 
 
 def _continuous_ranks(ordered: Floats) -> Floats:
@@ -50,14 +52,36 @@ def _centrality(cells: Floats) -> Floats:
     return centrality.reshape(cells.shape)
 
 
-def global_envelope(observed: Floats, replicates: Floats, level: float) -> Envelope:
-    """Test one observed vector against a replicates × cells array."""
-    cells = np.ascontiguousarray(np.vstack([observed, replicates]).T)
-    centrality = _centrality(cells)
+def _area_measure(centrality: Floats) -> Floats:
+    """R − mean(max(R − c, 0)) over the cells, with R = ⌈min c⌉; smaller is more extreme."""
     extreme_rank = np.ceil(centrality.min(axis=0))
     measure = extreme_rank - np.maximum(extreme_rank - centrality, 0).mean(axis=0)
-    measure, s = measure.round(11), len(measure)  # Rounding keeps tied measures tied.
+    return np.asarray(measure.round(11))  # Rounding keeps tied measures tied.
+
+
+def _n_as_extreme(measure: Floats) -> Ints:
+    return np.searchsorted(np.sort(measure), measure, side="right")
+
+
+def global_envelope(parts: Sequence[Floats], level: float) -> Envelope:
+    """Test the first row against the others. Each part is data sets × cells, and gets an equal share.
+
+    A data set is as extreme as its most extreme part. Ranking that among the data sets keeps the size
+    exact, however the parts are correlated. The envelope is the range of the sets that are not rejected.
+    """
+    cells = np.ascontiguousarray(np.hstack(parts).T)
+    centrality = _centrality(cells)
+    ends = np.cumsum([part.shape[1] for part in parts])
+    by_part = np.array([_n_as_extreme(_area_measure(each)) for each in np.split(centrality, ends[:-1])])
+    s = cells.shape[1]
+    measure = by_part.min(axis=0).astype(float)
+    if len(parts) > 1:  # Between the leaders of two parts, the one further out comes first.
+        measure += centrality.min(axis=0).round(9) / s
     kept = cells[:, measure >= np.sort(measure)[s - ceil(exact(level) * s)]]
-    return Envelope(
-        np.fmin.reduce(kept, axis=1), np.fmax.reduce(kept, axis=1), float(np.mean(measure <= measure[0]))
-    )
+    p_value = float(_n_as_extreme(measure)[0] / s)
+    return Envelope(np.fmin.reduce(kept, axis=1), np.fmax.reduce(kept, axis=1), p_value, by_part[:, 0] / s)
+
+
+def two_sided_p_values(statistic: Floats) -> Floats:
+    """For each data set, the share of them whose statistic is at least as extreme, in either direction."""
+    return np.asarray(_n_as_extreme(_area_measure(_centrality(statistic[None]))) / len(statistic))

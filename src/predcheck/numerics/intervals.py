@@ -31,10 +31,16 @@ def sup_t_critical_value(covariance: Floats, level: float, seed: int) -> float:
     return max(pointwise, float(np.quantile(np.concatenate(largest), level)))
 
 
-def wilson(observed: Floats, se: Floats, n_known: Floats | Ints, critical: float) -> tuple[Floats, Floats]:
-    """Score interval with effective size o(1 − o)/se², or `n_known` where o is 0 or 1."""
+def effective_size(observed: Floats, se: Floats | float, otherwise: Floats | Ints | float) -> Floats:
+    """o(1 − o)/SE²: the size of a sample whose plain proportion is as precise. `otherwise` at 0 and 1."""
     spread = observed * (1 - observed)
-    per_subject = np.where(spread > 0, se**2 / np.where(spread > 0, spread, 1), 1 / np.maximum(n_known, 1))
-    q = critical**2 * per_subject
-    centre, half = (observed + q / 2) / (1 + q), np.sqrt(np.maximum(q * spread, 0) + q**2 / 4) / (1 + q)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(spread > 1e-12, spread / np.square(se), otherwise)
+
+
+def wilson(observed: Floats, size: Floats, critical: float) -> tuple[Floats, Floats]:
+    """Wilson's score interval: (o + q/2 ± √(q·o(1 − o) + q²/4))/(1 + q), with q = z²/size."""
+    q = critical**2 / np.maximum(size, 1e-12)
+    centre = (observed + q / 2) / (1 + q)
+    half = np.sqrt(q * observed * (1 - observed) + q**2 / 4) / (1 + q)
     return np.clip(centre - half, 0, observed), np.clip(centre + half, observed, 1)

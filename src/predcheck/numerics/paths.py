@@ -8,6 +8,14 @@ import numpy as np
 from predcheck.arrays import STAYS, Bools, Floats, Ints
 
 
+def count_up_to(ordered: Ints, times: Ints) -> Ints:
+    """How many of the ordered ticks are at or before each time. A table is quicker than many searches."""
+    span = int(times.max(initial=0)) + 1
+    if span > 30 * times.size:
+        return np.searchsorted(ordered, times, side="right")
+    return np.bincount(ordered, minlength=span).cumsum()[times]
+
+
 @dataclass(frozen=True)
 class Paths:
     """Stays (start, stop] ordered by subject and time. A subject may have none."""
@@ -20,6 +28,9 @@ class Paths:
     state: Ints
     to: Ints
     weight: Floats | None = None
+    """Of each stay."""
+    sampling: Floats | None = None
+    """Of each subject: the weight at the origin."""
 
     @property
     def n_states(self) -> int:
@@ -40,6 +51,27 @@ class Paths:
     def first_stay(self) -> Ints:
         return np.cumsum(self.n_stays) - self.n_stays
 
+    @cached_property
+    def stay_weights(self) -> Floats:
+        return np.ones(len(self.stop)) if self.weight is None else self.weight
+
+    @cached_property
+    def subject_weights(self) -> Floats:
+        return np.ones(len(self)) if self.sampling is None else self.sampling
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each subject's share of the cohort."""
+        return np.asarray(self.subject_weights / self.subject_weights.sum())
+
+    @property
+    def has_censoring_weights(self) -> bool:
+        """Whether some subject's weight changes after the origin."""
+        return bool((self.stay_weights != self.subject_weights[self.subject]).any())
+
+    def with_sampling_weights_only(self) -> "Paths":
+        return self if self.sampling is None else replace(self, weight=self.sampling[self.subject])
+
     @property
     def visited(self) -> Ints:
         """The states in which anyone spends time or ends."""
@@ -52,7 +84,10 @@ class Paths:
         n = self.n_stays[subjects]
         stays = np.arange(n.sum()) + np.repeat(self.first_stay[subjects] - (np.cumsum(n) - n), n)
         return replace(
-            self._keeping(stays), initial=self.initial[subjects], subject=np.repeat(np.arange(len(n)), n)
+            self._keeping(stays),
+            initial=self.initial[subjects],
+            subject=np.repeat(np.arange(len(n)), n),
+            sampling=None if self.sampling is None else self.sampling[subjects],
         )
 
     def with_states(self, n_states: int) -> "Paths":

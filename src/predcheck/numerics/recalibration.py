@@ -24,7 +24,8 @@ def _fitted(coefficients: Floats, score: Floats) -> tuple[Floats, Floats]:
 def _fit(scatter: Scatter, score: Floats, start: list[float]) -> tuple[float, float]:
     from scipy.optimize import least_squares
 
-    run_score, root_n = scatter.runs.total(score) / scatter.runs.counts, np.sqrt(scatter.runs.counts)
+    run_score = scatter.run_means(score)
+    root_n = np.sqrt(scatter.run_weights)
     rough = least_squares(
         lambda b: root_n * (_fitted(b, run_score)[0] - scatter.run_y),
         start,
@@ -35,17 +36,17 @@ def _fit(scatter: Scatter, score: Floats, start: list[float]) -> tuple[float, fl
     )
     # One Gauss-Newton step on all the points removes what pooling them cost.
     mean, gradient = _fitted(rough.x, score)
-    information = gradient @ gradient.T
+    information = (gradient * scatter.weights) @ gradient.T
     if not rough.success or np.abs(rough.x).max() > 50 or not np.linalg.eigvalsh(information)[0] > 1e-12:
         return np.nan, np.nan
-    influence = np.linalg.inv(information)[-1] @ gradient * (scatter.y - mean)
+    influence = np.linalg.inv(information)[-1] @ gradient * scatter.weights * (scatter.y - mean)
     return float(rough.x[-1] + influence.sum()), float(np.sqrt((influence**2).sum()))
 
 
 def intercept_and_slope(scatter: Scatter) -> dict[str, float]:
     """Missing where all outcomes are alike; the slope also where all predictions are."""
     score = _link(scatter.x)
-    can_fit = 1e-9 < scatter.y.mean() < 1 - 1e-9
+    can_fit = 1e-9 < scatter.mean(scatter.y) < 1 - 1e-9
     intercept = _fit(scatter, score, [0]) if can_fit else (np.nan, np.nan)
     slope = _fit(scatter, score, [0, 1]) if can_fit and score[-1] > score[0] else (np.nan, np.nan)
     return dict(zip(("intercept", "intercept_se", "slope", "slope_se"), (*intercept, *slope), strict=True))

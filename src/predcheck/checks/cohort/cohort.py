@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predcheck.arrays import Bools, Floats, Ints
+from predcheck.arrays import Bools, Ints
+from predcheck.checks.cohort.censoring import BY_COX, BY_RISK, BY_WEIGHTS, Censoring, column_name
 from predcheck.checks.cohort.entry import Entry, enter
-from predcheck.checks.cohort.group import Group
+from predcheck.checks.cohort.group import Group, PseudoCell
 from predcheck.checks.cohort.options import CohortOptions
 from predcheck.checks.cohort.predicted import Predicted, positions, predicted_for
 from predcheck.checks.result import Result, exclusion_table, part_numbers, stacked
@@ -30,6 +31,8 @@ class CohortResult(Result):
     options: CohortOptions
     n_subjects: int
     start_states: tuple[str, ...]
+    censoring: pd.DataFrame
+    """For each subgroup, the `adjustment` for censoring, its `n_strata`, and the trend test's `p_value`."""
 
 
 @dataclass(frozen=True)
@@ -87,14 +90,15 @@ class Members:
             members, kept = members.without(removed[kept], reason), kept & ~removed
         return members
 
-    def require_weights(self, name: str) -> None:
-        """Only the rows of the members need one."""
+    def with_weights(self, name: str) -> "Members":
+        """Those who stand for someone. Only the rows of the members need a weight."""
         table, stays = self.history.table, self.history.stays
         needed = np.zeros(len(table), bool)
         needed[
             stays.table_row[np.isin(stays.subject, self.entry.subjects) & (stays.stop > self.entry.origin)]
         ] = True
         table.refuse_rows(needed & (table.complete_numbers(name, "weights", needed) < 0), name, "is negative")
+        return self.without(self.entry.paths.subject_weights == 0, f"{name} is 0 at the origin")
 
     def without(self, subjects: Bools, reason: str) -> "Members":
         if not subjects.any():
@@ -108,15 +112,23 @@ class Members:
             self, entry=Entry(entry.origin, entry.subjects[kept], entry.table_rows[kept], paths, exclusions)
         )
 
+    def complete_column(self, name: str, role: str) -> pd.Series:
+        column = self.column(name, role)
+        if column.hasnans:
+            raise InputError(
+                f"{name} ({role}) is missing for {some_subjects(self.ids[column.isna()])}. Fill it in or"
+                " filter them."
+            )
+        return column
+
     def strata(self, names: Sequence[str], role: str) -> Strata:
-        columns = {name: self.column(name, role) for name in names}
-        for name, column in columns.items():
-            if column.hasnans:
-                raise InputError(
-                    f"{name} ({role}) is missing for {some_subjects(self.ids[column.isna()])}. Fill it in or"
-                    " filter them."
-                )
-        return Strata.of(columns, len(self.ids))
+        return Strata.of({name: self.complete_column(name, role) for name in names}, len(self.ids))
+
+
+def censoring_columns(group: Group) -> dict[str, Any]:
+    censoring = group.censoring
+    n_strata = np.count_nonzero(np.bincount(censoring.strata))
+    return {"adjustment": censoring.method, "n_strata": n_strata, "p_value": censoring.p_value}
 
 
 def _time_unit(history: History, options: CohortOptions) -> str | None:
@@ -148,37 +160,70 @@ class Cohort:
                 condition.require_values(whole.table.column(condition.column))
         history, filtered = whole.readable_part(conditions)
         sources = {name: each.made_at(options.origin) for name, each in as_predictions(predictions).items()}
-        entry = enter(history, options, getattr(options, "weights", None))
+        entry = enter(history, options)
         members = Members(history, sources, replace(entry, exclusions=[*filtered, *entry.exclusions]))
         members = members.filtered(conditions)
         by = [name for name in dict.fromkeys(options.by) if not members.is_key(name)]
         for name in (*by, *needed):
             members = members.without(members.column(name, "by").isna().to_numpy(), f"no {name}")
-        described = [*by, *needed, *options.censoring_by, *getattr(options, "subgroups", ())]
+        if options.weights:
+            members = members.with_weights(options.weights)
+        described = [
+            *by,
+            *needed,
+            *map(column_name, options.censoring_by),
+            *getattr(options, "subgroups", ()),
+        ]
         predicted = predicted_for(sources, history, members.entry, options, described)
         members = members.without(predicted.lacking, "no prediction")
-        if weights := getattr(options, "weights", None):
-            members.require_weights(weights)
         options = options.model_copy(update={"time_unit": _time_unit(history, options)})
         return cls(options, members, predicted.of_the_others(), members.strata(by, "by"))
 
+    def _stated_censoring(self, horizons: Ints) -> Censoring:
+        members, paths = self.members, self.members.entry.paths
+        if paths.has_censoring_weights:
+            return Censoring.none(len(paths), BY_WEIGHTS)
+        if not self.options.censoring_by:
+            return Censoring.none(len(paths))
+        terms = {
+            term: members.complete_column(column_name(term), "censoring_by")
+            for term in self.options.censoring_by
+        }
+        return Censoring.stated(terms, paths, int(horizons[-1]))
+
     @cached_property
     def everyone(self) -> Group:
+        """Before any adjustment for censoring is fitted; estimates come from `groups` or `group_of`."""
         entry, codes = self.members.entry, self.predicted.state_codes
+        horizons = self.members.history.stays.clock.ticks(self.predicted.horizons)
         return Group(
             np.arange(len(entry.paths)),
             entry.paths.with_states(codes.max() + 1),
             self.predicted.values,
-            self.members.history.stays.clock.ticks(self.predicted.horizons),
+            horizons,
             codes,
             self.options.estimand == "ever_entered",
-            self.members.strata(self.options.censoring_by, "censoring_by").codes,
+            self._stated_censoring(horizons),
         )
 
-    def groups(self) -> Iterator[Group]:
-        if len(self.subgroups) == 1:
-            return iter([self.everyone])
-        return map(self.everyone.of_subjects, self.subgroups.members())
+    def group_of(self, members: Ints) -> Group:
+        """Some members, estimated as a cohort of their own would be."""
+        is_everyone = len(members) == len(self.everyone)
+        group = self.everyone if is_everyone else self.everyone.of_subjects(members)
+        return group.adjusted(tests_trend=self.options.censoring == "auto")
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return list(map(self.group_of, self.subgroups.members()))
+
+    @property
+    def censoring_states(self) -> tuple[str, ...]:
+        """The states within which censoring weights are estimated; none if one hazard serves for all."""
+        occupied = np.flatnonzero(np.bincount(self.everyone.paths.state))
+        is_supplied = self.everyone.censoring.method == BY_WEIGHTS
+        if self.options.censoring == "independent" or is_supplied or len(occupied) < 2:
+            return ()
+        return tuple(self.state_names[code] for code in occupied)
 
     @cached_property
     def state_names(self) -> list[str]:
@@ -205,14 +250,36 @@ class Cohort:
         stratum, h, s = np.unravel_index(cell, (len(self.strata), len(horizons), len(states)))
         return self.strata.table(stratum, {"horizon": horizons[h], "state": pd.Index(states)[s], **columns})
 
-    def pseudo_value_cells(self) -> Iterator[tuple[Group, Floats, Floats]]:
-        """Predictions and pseudo-values, in the order of `cell_table`."""
-        for group in self.groups():
-            probability, influence = group.occupation()
-            for model, h, s in np.ndindex(group.predicted.shape[:3]):
-                yield group, group.predicted[model, h, s], probability[h, s] + len(group) * influence[h, s]
+    def cell_number(self, subgroup: int, model: int, horizon: int, state: int) -> int:
+        shape = (len(self.subgroups), *self.predicted.values.shape[:3])
+        return int(np.ravel_multi_index((subgroup, model, horizon, state), shape))
 
-    def result_fields(self) -> dict[str, Any]:
+    def pseudo_cells(self) -> Iterator[PseudoCell]:
+        """In the order of `cell_table`."""
+        for group in self.groups:
+            yield from group.pseudo_cells()
+
+    def _censoring_notes(self, table: pd.DataFrame) -> list[str]:
+        censoring = self.everyone.censoring
+        if censoring.method == BY_COX:
+            return [
+                f"Censoring was modelled as log-linear in {listing(censoring.continuous)}. For numbers that "
+                "are codes, write factor(NAME) in censoring_by."
+            ]
+        n_adjusted = int((table["adjustment"] == BY_RISK).sum())
+        if not n_adjusted:
+            return []
+        where = f" in {n_adjusted} of {len(table)} groups" if len(table) > 1 else ""
+        return [
+            f"Censoring depends on predicted risk{where}, so estimates were made within strata of that risk. "
+            "censoring='independent' gives the plain ones."
+        ]
+
+    def result_fields(self, censoring: pd.DataFrame | None = None) -> dict[str, Any]:
+        """`censoring` describes the groups that were estimated, if they were not `groups`."""
+        if censoring is None:
+            columns = stacked([censoring_columns(group) for group in self.groups])
+            censoring = self.subgroups.table(np.arange(len(self.groups)), columns)
         members, paths = self.members, self.members.entry.paths
         n_chains = int((paths.start == paths.stop).sum())
         stays = members.history.stays
@@ -232,7 +299,8 @@ class Cohort:
             "options": self.options,
             "strata": tuple(self.strata.keys),
             "exclusions": exclusion_table(members.entry.exclusions),
-            "notes": tuple(notes),
+            "notes": (*notes, *self._censoring_notes(censoring)),
+            "censoring": censoring,
             "inputs": tuple(table for table in tables if table is not None),
             "n_subjects": len(paths),
             "start_states": tuple(

@@ -26,7 +26,7 @@ class Entry:
     exclusions: list[tuple[str, int]]
 
 
-def enter(history: History, options: CohortOptions, weights: str | None) -> Entry:
+def enter(history: History, options: CohortOptions) -> Entry:
     stays = history.stays
     origin = int(stays.clock.ticks(np.array([options.origin]))[0])
     subject, start, stop = stays.subject, stays.start, stays.stop
@@ -60,11 +60,11 @@ def enter(history: History, options: CohortOptions, weights: str | None) -> Entr
     number = np.full(len(stays.ids), -1)
     number[subject[current]] = np.arange(len(current))
     kept = np.flatnonzero((number[subject] >= 0) & (stop > origin))
-    weight = None
-    if weights:
-        weight = history.table.numbers_or_missing(history.table.require(weights, "weights"))[
-            stays.table_row[kept]
-        ]
+    weight = sampling = None
+    if options.weights:
+        of_rows = history.table.numbers_or_missing(history.table.require(options.weights, "weights"))
+        weight = of_rows[stays.table_row[kept]]
+        sampling = of_rows[stays.table_row[current]]
     columns = (
         number[subject[kept]],
         np.maximum(start[kept], origin),
@@ -72,5 +72,5 @@ def enter(history: History, options: CohortOptions, weights: str | None) -> Entr
         stays.state[kept],
         stays.to[kept],
     )
-    paths = Paths(stays.absorbing, stays.state[current], *columns, weight)
+    paths = Paths(stays.absorbing, stays.state[current], *columns, weight, sampling)
     return Entry(origin, subject[current], stays.table_row[current], paths, exclusions)

@@ -29,8 +29,20 @@ class CohortOptions(Options):
     horizons: Numbers = Field((), description="Use only these of the predicted horizons.")
     states: Names = Field((), description="Use only these of the predicted states.")
     interval: Level = Field(0.95, description="The level of the intervals.")
+    censoring: Literal["auto", "independent"] = Field(
+        "auto",
+        description="'auto' adjusts for censoring that depends on predicted risk and, in scores, on the "
+        "current state. 'independent' does neither.",
+    )
     censoring_by: Names = Field(
-        (), description="Columns within whose strata censoring weights are estimated."
+        (),
+        description="Columns on which censoring depends: their strata, or a Cox model if one is continuous. "
+        "Write factor(NAME) for numbers that are codes.",
+    )
+    weights: str | None = Field(
+        None,
+        description="A column of the history. Its value at the origin is a sampling weight, and any later "
+        "change a censoring weight.",
     )
     time_unit: str | None = Field(None, description="The unit of time, for labels.")
     missing_predictions: Literal["refuse", "omit"] = Field(
@@ -38,12 +50,6 @@ class CohortOptions(Options):
     )
     allow: Annotated[Names, AfterValidator(_known_allowances)] = Field(
         (), description=f"Take predictions that look misread as they are: {listing(ALLOWANCES, last='or')}."
-    )
-
-
-class WeightedOptions(CohortOptions):
-    weights: str | None = Field(
-        None, description="A column of the history with each stay's censoring weight."
     )
 
     @model_validator(mode="after")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from predcheck.arrays import STAYS, Floats, Ints
+from predcheck.checks.cohort.censoring import Censoring
 from predcheck.checks.cohort.group import Group
 from predcheck.checks.cohort.options import CohortOptions
 from predcheck.data.stays import TICKS, Stays
@@ -116,21 +117,26 @@ class Sample:
         if n < _FEWEST_SUBJECTS:
             return None
         ticks = self.stays.clock.ticks(self.horizons)
-        subjects = np.arange(n)
         group = Group(
-            subjects, self.paths, self.values[None], ticks, self.codes, not self._is_occupation, 0 * subjects
+            np.arange(n),
+            self.paths,
+            self.values[None],
+            ticks,
+            self.codes,
+            not self._is_occupation,
+            Censoring.none(n),
         )
-        (probabilities,), (influences,) = group.occupation()
-        for state, p, observed, influence in zip(
-            self.states, self.values[0], probabilities, influences, strict=True
-        ):
-            pseudo = observed + n * influence
-            ranking = _z_score((pseudo - observed) * (p - p.mean()))
-            is_better = _z_score((2 * pseudo - 1) * (1 - 2 * p)) > 2.5
-            fits_reversed = abs(1 - p.mean() - observed) <= max(0.1, abs(p.mean() - observed) / 2)
-            if is_better and fits_reversed and ranking < (2 if p.mean() > 0.5 else -2):
+        weights = n * self.paths.shares
+        for state, cell in zip(self.states, group.pseudo_cells(), strict=True):
+            p, pseudo = cell.predicted, cell.pseudo
+            observed = float(np.mean(weights * pseudo))
+            mean = float(np.mean(weights * p))
+            ranking = _z_score(weights * (pseudo - observed) * (p - mean))
+            is_better = _z_score(weights * (2 * pseudo - 1) * (1 - 2 * p)) > 2.5
+            fits_reversed = abs(1 - mean - observed) <= max(0.1, abs(mean - observed) / 2)
+            if is_better and fits_reversed and ranking < (2 if mean > 0.5 else -2):
                 return (
-                    f"looks like a survival probability: for {state} its mean is {number(p.mean(), 2)} "
+                    f"looks like a survival probability: for {state} its mean is {number(mean, 2)} "
                     f"where {number(observed, 2)} is observed, and one minus it fits far better. "
                     f"{self._survival_advice(state)}"
                 )

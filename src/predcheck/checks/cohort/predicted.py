@@ -167,7 +167,7 @@ def _refuse_implausible(
     members = members[:: -(-len(members) // plausibility.MOST_SUBJECTS)]
     order = np.argsort(cube.horizons)
     chosen = np.searchsorted(cube.horizons[order], cube.horizons[_chosen_horizons(cube, options, source)])
-    paths = replace(entry.paths, weight=None).of_subjects(members).with_states(codes.max() + 1)
+    paths = entry.paths.with_sampling_weights_only().of_subjects(members).with_states(codes.max() + 1)
     for model, values in zip(cube.models, cube.values[..., subjects[members]], strict=True):
         name = f"{source}, model {model}," if model else source
         sample = plausibility.Sample(

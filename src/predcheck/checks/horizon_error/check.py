@@ -1,10 +1,11 @@
 """From histories and predictions to the error at each horizon."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from predcheck.checks.cohort.cohort import Cohort, CohortResult
 from predcheck.checks.cohort.group import Group
@@ -16,6 +17,12 @@ from predcheck.checks.result import stacked
 from predcheck.options import documented, validated
 
 
+class HorizonOptions(ErrorOptions):
+    findings: Literal["clear", "all"] = Field(
+        "clear", description="Describe only the patterns that chance does not explain, or all that show."
+    )
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class HorizonResult(CohortResult):
     """`summary` has the errors, `spans` the counts between horizons, `coherence` the predictions
@@ -23,7 +30,7 @@ class HorizonResult(CohortResult):
 
     check: ClassVar[str] = "horizon_error"
 
-    options: ErrorOptions
+    options: HorizonOptions
     spans: pd.DataFrame
     coherence: pd.DataFrame
     findings: pd.DataFrame
@@ -46,7 +53,7 @@ def _span_columns(cohort: Cohort, group: Group) -> dict[str, Any]:
     }
 
 
-@documented(ErrorOptions)
+@documented(HorizonOptions)
 def horizon_error(history: Any, predictions: Any = None, **options: Any) -> HorizonResult:
     """Observed (Aalen-Johansen) minus mean predicted probability; negative means overprediction.
 
@@ -58,13 +65,13 @@ def horizon_error(history: Any, predictions: Any = None, **options: Any) -> Hori
     predictions : frame, path, Predictions, or a mapping of model names to these
         Each subject's probability of each state at each horizon.
     """
-    settings = validated(ErrorOptions, options)
+    settings = validated(HorizonOptions, options)
     if predictions is None:
         fields = given_estimates(history, settings)
         fields |= {"spans": pd.DataFrame(), "coherence": pd.DataFrame(columns=coherence.COLUMNS)}
     else:
         cohort = Cohort.of(history, predictions, settings)
-        parts = [(error_columns(cohort, g, settings), _span_columns(cohort, g)) for g in cohort.groups()]
+        parts = [(error_columns(cohort, g, settings), _span_columns(cohort, g)) for g in cohort.groups]
         errors, spans = (stacked(side) for side in zip(*parts, strict=True))
         fields = cohort.result_fields() | {
             "summary": cohort.table(np.arange(len(errors["error"])), errors),
@@ -73,6 +80,7 @@ def horizon_error(history: Any, predictions: Any = None, **options: Any) -> Hori
             ),
             "coherence": coherence.coherence(cohort),
         }
-    return HorizonResult(
-        **fields, findings=findings(fields["summary"], fields["strata"], fields["start_states"])
+    patterns = findings(
+        fields["summary"], fields["strata"], fields["start_states"], settings.findings == "all"
     )
+    return HorizonResult(**fields, findings=patterns)

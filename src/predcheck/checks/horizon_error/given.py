@@ -29,8 +29,8 @@ _OPTIONAL = (
 
 
 _NEED_SUBJECTS = (
-    "origin", "start_state", "estimand", "censoring_by", "weights", "missing_predictions", "allow",
-    "uncertainty", "refit", "seed",
+    "origin", "start_state", "estimand", "censoring", "censoring_by", "weights", "missing_predictions",
+    "allow", "uncertainty", "refit", "seed",
 )  # fmt: skip
 
 
@@ -60,6 +60,8 @@ def given_estimates(source: TableLike, options: ErrorOptions) -> dict[str, Any]:
     options.refuse_stated(_NEED_SUBJECTS, "for estimates that were made elsewhere")
     if not table.find("n_at_risk"):
         options.refuse_stated(["min_at_risk"], "for estimates without n_at_risk")
+    if not table.find("global_lower"):
+        options.refuse_stated(["findings"], "for estimates without a simultaneous band")
     if "state" in options.by:
         table.require("state", "by")
     missing = np.full(len(table), np.nan)
@@ -120,4 +122,5 @@ def given_estimates(source: TableLike, options: ErrorOptions) -> dict[str, Any]:
         "inputs": (table,),
         "n_subjects": 0,
         "start_states": (),
+        "censoring": pd.DataFrame(columns=["adjustment", "n_strata", "p_value"]),
     }

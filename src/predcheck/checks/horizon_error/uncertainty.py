@@ -11,14 +11,14 @@ from pydantic.json_schema import SkipJsonSchema
 from predcheck.arrays import Floats, Values
 from predcheck.checks.cohort.cohort import Cohort
 from predcheck.checks.cohort.group import Group
-from predcheck.checks.cohort.options import ALLOWANCES, WeightedOptions
+from predcheck.checks.cohort.options import ALLOWANCES, CohortOptions
 from predcheck.checks.result import stacked
 from predcheck.data.reading import as_table
 from predcheck.errors import InputError, UnusedOption
-from predcheck.numerics.intervals import normal_critical_value, sup_t_critical_value, wilson
+from predcheck.numerics.intervals import effective_size, normal_critical_value, sup_t_critical_value, wilson
 
 
-class ErrorOptions(WeightedOptions):
+class ErrorOptions(CohortOptions):
     uncertainty: Literal["influence", "bootstrap"] = Field(
         "influence", description="Standard errors from influence values, or from resampling subjects."
     )
@@ -28,7 +28,9 @@ class ErrorOptions(WeightedOptions):
         description="Refits the model to a resampled history (with new ids) and returns its predictions.",
     )
     seed: int = Field(1, ge=0, description="The seed of the simultaneous band and of the bootstrap.")
-    min_at_risk: int = Field(10, ge=0, description="A horizon with fewer at risk is marked as thin.")
+    min_at_risk: int = Field(
+        10, ge=0, description="A horizon with fewer at risk is marked as thin, and its intervals are widened."
+    )
 
     def refuse_unused(self) -> None:
         if not self.is_bootstrap:
@@ -42,8 +44,12 @@ class ErrorOptions(WeightedOptions):
 
 
 def _influence_covariances(group: Group, influence: Floats, means: Floats) -> list[Floats]:
-    """Of the observed values, then of each model's error, which shares its subjects with them."""
+    """Of the observed values, then of each model's error, which shares its subjects with them.
+
+    A subject's influence on the error is Dᵢ = Uᵢ − shareᵢ·(pᵢ − p̄).
+    """
     n, cells = len(group), means[0].size
+    shares = group.unfolded.shares
     u = influence.reshape(cells, n)
     predicted = group.predicted.reshape(-1, cells, n)
     covariances = [u @ u.T, *(np.zeros((cells, cells)) for _ in predicted)]
@@ -51,7 +57,7 @@ def _influence_covariances(group: Group, influence: Floats, means: Floats) -> li
         block = slice(first, first + 4096)
         for total, values, mean in zip(covariances[1:], predicted, means, strict=True):
             d = mean.reshape(cells, 1) - values[:, block]
-            d /= n
+            d *= shares[block]
             d += u[:, block]
             total += d @ d.T
     return covariances
@@ -80,7 +86,7 @@ def _refitted_means(cohort: Cohort, options: ErrorOptions, members: Values) -> F
     if len(refitted.predicted.models) != len(cohort.predicted.models):
         raise InputError("refit must return predictions for as many models as were given.")
     order = pd.Index(refitted.predicted.states).get_indexer(cohort.predicted.states)
-    return np.asarray(refitted.predicted.values.mean(axis=-1)[:, :, order])
+    return np.asarray(refitted.everyone.mean_predicted[:, :, order])
 
 
 def _bootstrap_covariances(cohort: Cohort, group: Group, options: ErrorOptions) -> list[Floats]:
@@ -92,9 +98,7 @@ def _bootstrap_covariances(cohort: Cohort, group: Group, options: ErrorOptions) 
         resample = group.of_subjects(by_id[generator.integers(len(group), size=len(group))])
         observed = resample.occupation(with_influence=False).probability
         means = (
-            _refitted_means(cohort, options, resample.members)
-            if options.refit
-            else resample.predicted.mean(axis=-1)
+            _refitted_means(cohort, options, resample.members) if options.refit else resample.mean_predicted
         )
         draws.append(np.concatenate([observed[None], observed - means]).reshape(len(means) + 1, -1))
     # A resample may end before a late horizon; each pair of cells uses the resamples that reach both.
@@ -104,13 +108,18 @@ def _bootstrap_covariances(cohort: Cohort, group: Group, options: ErrorOptions) 
 def error_columns(cohort: Cohort, group: Group, options: ErrorOptions) -> dict[str, Values]:
     """The summary's columns for each model, horizon and state."""
     probability, influence = group.occupation(with_influence=not options.is_bootstrap)
-    means = group.predicted.mean(axis=-1)
+    means = group.mean_predicted
     if options.is_bootstrap:
         covariances = _bootstrap_covariances(cohort, group, options)
     else:
         covariances = _influence_covariances(group, influence, means)
     observed, counts = probability.ravel(), {name: values.ravel() for name, values in group.counts().items()}
     n_known, is_known = counts.pop("n_known"), ~np.isnan(observed)
+    is_thin = counts["n_at_risk"] < options.min_at_risk
+    # The last few at risk carry the whole curve, and their own spread understates its error.
+    largest_size = np.where(is_thin, group.followed_sizes().ravel(), np.inf) if is_thin.any() else np.inf
+    # Unequal weights make the subjects whose state is known worth fewer.
+    known_size = np.maximum(n_known / len(group) / (group.unfolded.shares**2).sum(), 1)
 
     def intervals(covariance: Floats, shift: Floats | float) -> list[Floats]:
         se = np.where(is_known, np.sqrt(np.diag(covariance)), np.nan)
@@ -119,10 +128,8 @@ def error_columns(cohort: Cohort, group: Group, options: ErrorOptions) -> dict[s
             normal_critical_value(options.interval),
             sup_t_critical_value(known, options.interval, options.seed),
         )
-        return [
-            se,
-            *(end - shift for critical in criticals for end in wilson(observed, se, n_known, critical)),
-        ]
+        size = np.minimum(effective_size(observed, se, known_size), largest_size)
+        return [se, *(end - shift for critical in criticals for end in wilson(observed, size, critical))]
 
     ends = ("lower", "upper", "global_lower", "global_upper")
     observed_se, *observed_ends = intervals(covariances[0], 0)
@@ -132,7 +139,7 @@ def error_columns(cohort: Cohort, group: Group, options: ErrorOptions) -> dict[s
         by_model.append(
             {"observed": observed, "observed_se": observed_se, "predicted": mean, "error": observed - mean}
             | {"error_se": error_se, **dict(zip(ends, error_ends, strict=True)), **counts}
-            | {"thin": counts["n_at_risk"] < options.min_at_risk}
+            | {"thin": is_thin}
             | {f"observed_{name}": values for name, values in zip(ends, observed_ends, strict=True)}
         )
     return stacked(by_model)

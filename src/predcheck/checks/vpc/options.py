@@ -25,9 +25,16 @@ class VpcOptions(CensoredBinnedOptions):
     pred: str | None = Field(None, description="The typical prediction's column; turns the correction on.")
     quantiles: Levels = Field((0.05, 0.5, 0.95), description="The quantiles to compare.")
     correction: Literal["proportional", "additive", "variability", "additive_variability"] | None = Field(
-        None, description="The kind of correction; proportional when pred is given."
+        None,
+        description="The kind of correction. By default it is proportional, or additive if the "
+        "replicates' spread does not grow with pred.",
     )
     lower_bound: NumberOrColumn = Field(0.0, description="The least possible outcome, or its column.")
+    near_bound: Literal["omit", "keep"] | None = Field(
+        None,
+        description="Whether to leave out records whose pred is so near the lower bound that correcting "
+        "them would swamp their bin. The default is 'omit', except under another tool's convention.",
+    )
     reference: Literal["median", "mean"] | Numbers = Field(
         "median", description="A bin's reference prediction: 'median', 'mean', or a value for each bin."
     )
@@ -45,6 +52,9 @@ class VpcOptions(CensoredBinnedOptions):
     design: Literal["observed", "other"] = Field(
         "observed", description="'other' if the simulation has its own subjects and times."
     )
+    test: Literal["combined", "envelope"] = Field(
+        "combined", description="Test the overall level and spread with the envelope, or the envelope alone."
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -58,20 +68,35 @@ class VpcOptions(CensoredBinnedOptions):
 
     def refuse_unused(self) -> None:
         if self.kind is None or self.is_additive:
-            self.refuse_stated(["lower_bound"], "without a proportional correction")
+            self.refuse_stated(["lower_bound", "near_bound"], "without a proportional correction")
         if not self.back_transform:
             self.refuse_stated(["limit_scale"], "without back_transform")
+        if self.design == "other":
+            self.refuse_stated(["test"], "on another design, which has no global test")
         if self.design == "other" and self.pred_source == "observed":
             self.refuse_stated(["pred_source"], "on another design, whose rows need their own predictions")
 
     @property
     def kind(self) -> str | None:
         """The correction in force."""
-        return self.correction or ("proportional" if self.pred else None)
+        if self.pred is None:
+            return None
+        return self.correction or ("additive" if self.back_transform else "proportional")
+
+    @property
+    def infers_correction(self) -> bool:
+        """The options of a proportional correction ask for one."""
+        is_asked = self.correction or self.is_stated("lower_bound") or self.near_bound
+        return self.kind == "proportional" and self.convention == "default" and not is_asked
+
+    @property
+    def omits_near_bound(self) -> bool:
+        usual = "omit" if self.convention == "default" else "keep"
+        return not self.is_additive and (self.near_bound or usual) == "omit"
 
     @property
     def is_additive(self) -> bool:
-        return self.correction in ("additive", "additive_variability")
+        return self.kind in ("additive", "additive_variability")
 
     @property
     def corrects_variability(self) -> bool:

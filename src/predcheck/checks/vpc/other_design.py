@@ -6,18 +6,21 @@ import numpy as np
 
 from predcheck.arrays import Floats
 from predcheck.checks.binned import Binned
+from predcheck.checks.vpc.correction import TINY_SHARE, at_lower_bound
 from predcheck.checks.vpc.options import VpcOptions
-from predcheck.checks.vpc.samples import Sample, Sides, at_lower_bound
+from predcheck.checks.vpc.samples import Sample, Sides
 from predcheck.data.records import BELOW
 from predcheck.data.study import Draws
 from predcheck.errors import InputError, check_limit
 from predcheck.numerics.cells import Cells
 
 
-def on_other_design(sides: Sides, binned: Binned, options: VpcOptions) -> tuple[Sample, Cells, int]:
+def on_other_design(
+    sides: Sides, binned: Binned, options: VpcOptions
+) -> tuple[Sample, Cells, list[tuple[str, int]]]:
     """The simulation in cell order, padded with NaN where a replicate has fewer records in a cell.
 
-    Also returns how many of its rows fall in no cell.
+    Also returns how many of its rows are left out, by reason.
     """
     simulation = sides.other_design
     assert simulation is not None
@@ -59,17 +62,35 @@ def on_other_design(sides: Sides, binned: Binned, options: VpcOptions) -> tuple[
         return Draws.shared(cells.spread(by_cell[0]))
 
     dropout = options.dropout if options.dropout and table.find(options.dropout) else None
+    bound = spread(options.lower_bound, "lower_bound")
+    is_additive = np.isinf(sides.observed.bound.first[0, binned.order[binned.cells.starts]])
+    bound = Draws(np.where(np.repeat(is_additive, cells.counts), -np.inf, bound.matrix), bound.columns)
     sample = Sample(
         spread(simulation.columns.y, "y", complete=True),
         spread(options.pred, "pred", complete=True) if options.pred else None,
-        spread(options.lower_bound, "lower_bound"),
+        bound,
         {side: limit(side, of_records) for side, of_records in sides.limits.by_side.items()},
         None,
         spread(dropout, "dropout") if dropout else None,
     )
-    if sample.pred:
+    n_unscalable = 0
+    if sample.pred and sides.observed.pred:
         at_bound = at_lower_bound(sample.pred.matrix, sample.bound.matrix, options, lambda _: table.name)
+        if options.omits_near_bound:
+            height = sample.pred.matrix - sample.bound.matrix
+            usual = binned.cells.median(
+                (sides.observed.pred.first - sides.observed.bound.first)[0, binned.order]
+            )
+            at_bound |= height < TINY_SHARE * cells.spread(usual)
+        n_unscalable = int(at_bound.sum())
         sample = replace(
             sample, pred=Draws(np.where(at_bound, np.nan, sample.pred.matrix), sample.pred.columns)
         )
-    return sample, cells, int(simulation.in_use.sum()) - len(rows)
+    left_out = [
+        (
+            "simulated rows outside the observed bins (all replicates)",
+            int(simulation.in_use.sum()) - len(rows),
+        ),
+        (f"simulated rows whose {options.pred} cannot be corrected (all replicates)", n_unscalable),
+    ]
+    return sample, cells, left_out

@@ -56,10 +56,7 @@ class Summariser:
         if self.sample.pred is None or self.reference is None:
             return Correction()
         pred, reference = self.sample.pred.read(rows), self.cells.spread(self.reference)
-        if self.options.is_additive:
-            first = correction.additive(pred, reference)
-        else:
-            first = correction.proportional(pred, reference, self.sample.bound.read(rows))
+        first = correction.toward(reference, pred, self.sample.bound.read(rows))
         return first if self.stretch is None else correction.variability(first, reference, self.stretch)
 
     @cached_property

@@ -8,28 +8,24 @@ import pandas as pd
 
 from predcheck.arrays import Floats, Values
 from predcheck.checks.binned import Binned
-from predcheck.checks.comparison import (
-    SimulationResult,
-    band_columns,
-    envelope_columns,
-    envelope_of,
-    study_fields,
-)
+from predcheck.checks.comparison import Comparison, SimulationResult, compare, study_fields
 from predcheck.checks.limits import SIDES
 from predcheck.checks.vpc import diagnostics, sensitivity
 from predcheck.checks.vpc.options import VpcOptions
 from predcheck.checks.vpc.other_design import on_other_design
+from predcheck.checks.vpc.overall import overall_statistics, parts_table
 from predcheck.checks.vpc.samples import Sides
-from predcheck.checks.vpc.statistics import Statistics, Summariser
+from predcheck.checks.vpc.statistics import Summariser
 from predcheck.data.records import ABOVE, BELOW
 from predcheck.errors import InputError
-from predcheck.numerics.bands import Band, band
+from predcheck.numerics.bands import Band
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class VpcResult(SimulationResult):
     """`summary` has the quantiles, `bins` the bins and their diagnostics, `censoring` the censored
-    fractions and `records` the corrected observations. `p_value` is that of the global envelope."""
+    fractions and `records` the corrected observations. `p_value` is that of the global test, and
+    `parts` has its local, level and spread parts."""
 
     check: ClassVar[str] = "vpc"
 
@@ -37,7 +33,17 @@ class VpcResult(SimulationResult):
     bins: pd.DataFrame
     censoring: pd.DataFrame
     records: pd.DataFrame
+    parts: pd.DataFrame
     sides: Sides
+    likely_cause: str = ""
+    """A cause in the data that would explain a rejection."""
+
+    @property
+    def fractions(self) -> pd.DataFrame:
+        """The rows of `censoring`, but for those of limits beyond which the records were removed."""
+        table = self.censoring
+        is_removed = (table["observed"] == 0) & table["median"].isna() & bool(self.sides.limits.removed)
+        return table[~is_removed]
 
     def sensitivity(self) -> pd.DataFrame:
         """Whether each quantile outside its band is also outside under other bin schemes."""
@@ -71,14 +77,10 @@ def _reference(sides: Sides, binned: Binned, options: VpcOptions) -> Floats | No
     return np.asarray(given[binned.number_of_bin[binned.bin_of_cell] - 1])
 
 
-def _blank_like(statistics: Statistics) -> Statistics:
-    return Statistics(*(np.full((1, part.shape[1]), np.nan) for part in statistics))
-
-
 def _summarisers(
     sides: Sides, binned: Binned, options: VpcOptions
-) -> tuple[Summariser, Summariser | None, int]:
-    """Of the data and of the model, and the simulated rows of another design that fall in no bin."""
+) -> tuple[Summariser, Summariser | None, list[tuple[str, int]]]:
+    """Of the data and of the model, and the simulated rows of another design that are left out."""
     cells, order = binned.cells, binned.order
     clamps = {
         side: (np.fmin if side == BELOW else np.fmax).reduceat(limit[order], cells.starts)
@@ -89,13 +91,13 @@ def _summarisers(
         sides.observed.select(order), cells, options, reference, None, sides.drops_censored, clamps
     )
     if sides.other_design:
-        sample, own_cells, n_outside = on_other_design(sides, binned, options)
-        return data, replace(data, sample=sample, cells=own_cells), n_outside
+        sample, own_cells, left_out = on_other_design(sides, binned, options)
+        return data, replace(data, sample=sample, cells=own_cells), left_out
     if sides.simulated is None:
-        return data, None, 0
+        return data, None, []
     model = replace(data, sample=sides.simulated.select(order))
     if not options.corrects_variability:
-        return data, model, 0
+        return data, model, []
     stretch = model.stretch_to_common_spread()
     flat = np.isnan(stretch) & (sides.limits.censored[order] == 0)
     if flat.any():
@@ -103,22 +105,38 @@ def _summarisers(
             f"All replicates of {sides.study.describe(order[flat.argmax()])} are equal, so its variability "
             "cannot be corrected. Filter it out, or use the proportional correction."
         )
-    return replace(data, stretch=stretch), replace(model, stretch=stretch), 0
+    return replace(data, stretch=stretch), replace(model, stretch=stretch), []
 
 
-def _global_test(
-    sides: Sides, observed: Statistics, simulated: Statistics, level: float
-) -> tuple[list[dict[str, Values]], float]:
-    """The envelope's columns for the quantiles and for the fractions, which are tested together."""
-    n = observed.tested.shape[1]
-    data, replicates = (np.hstack([side.tested, side.fractions]) for side in (observed, simulated))
-    if sides.lacks_values:  # The fractions are then of different records on the two sides.
-        data[:, n:] = replicates[:, n:] = np.nan
-    envelope = envelope_of(data[0], replicates, level, sides.simulated is not None and sides.can_test)
-    parts = (slice(n), slice(n, None))
-    return [
-        envelope_columns(data[0, part], envelope.lower[part], envelope.upper[part]) for part in parts
-    ], envelope.p_value
+def _compared(sides: Sides, binned: Binned, data: Summariser, model: Summariser | None) -> Comparison:
+    """The quantiles and then the censored fractions of all cells, which are tested together."""
+    options = data.options
+    parts = [data.statistics(hides_censored=True)]
+    if model:
+        parts.append(model.statistics(hides_censored=False))
+    shown, tested, fractions = (np.vstack(each) for each in zip(*parts, strict=True))
+    if sides.observed_is_stand_in:
+        shown[0] = tested[0] = fractions[0] = np.nan
+    if not sides.can_cut:
+        fractions[1:] = np.nan
+    by_side = fractions.reshape(len(fractions), len(binned.bin_of_cell), len(data.clamps))
+    for i, side in enumerate(data.clamps):
+        if side in sides.uncompared:
+            by_side[1:, binned.cells.count(sides.uncompared[side][binned.order]) > 0, i] = np.nan
+    is_exchangeable = sides.simulated is not None and sides.can_test
+    comparison = compare(
+        np.hstack([shown, fractions]),
+        options,
+        tested=np.hstack([tested, fractions]),
+        overall=overall_statistics(sides) if is_exchangeable and options.test == "combined" else None,
+        # A quantile that falls on a censored value is held at the limit for the test, and is not shown.
+        is_seen=np.hstack([shown == tested, np.ones(fractions.shape, bool)])[1:] if model else True,
+        is_exchangeable=is_exchangeable,
+    )
+    if model and options.convention == "psn":
+        median = np.concatenate([model.pooled_quantiles(), comparison.band.median[shown.shape[1] :]])
+        return replace(comparison, band=comparison.band._replace(median=median))
+    return comparison
 
 
 def _bins_and_records(
@@ -151,52 +169,41 @@ def _bins_and_records(
 
 def summarise(sides: Sides, options: VpcOptions) -> VpcResult:
     study, binned = sides.study, Binned.of(sides.study, options)
-    data, model, n_outside = _summarisers(sides, binned, options)
-    observed = data.statistics(hides_censored=True)
-    simulated = model.statistics(hides_censored=False) if model else _blank_like(observed)
-    if model:
-        options.require_replicates(len(simulated.shown))
-    if sides.observed_is_stand_in:
-        observed = _blank_like(observed)
-    if not sides.can_cut:
-        simulated.fractions[:] = np.nan
-    (of_quantiles, of_fractions), p_value = _global_test(sides, observed, simulated, options.interval)
-    for end in ("global_lower", "global_upper"):
-        of_quantiles[end] = options.as_shown(of_quantiles[end])
-
-    n_cells, quantile_band = len(binned.bin_of_cell), band(simulated.shown, options.interval, options.method)
-    if model and options.convention == "psn":
-        quantile_band = quantile_band._replace(median=model.pooled_quantiles())
-    shown_band = Band(*map(options.as_shown, quantile_band))
+    data, model, left_out = _summarisers(sides, binned, options)
+    comparison = _compared(sides, binned, data, model)
+    n_cells = len(binned.bin_of_cell)
+    of_quantiles = slice(n_cells * len(options.quantiles))
     quantiles = {
         "quantile": np.tile(options.quantiles, n_cells),
-        **band_columns(options.as_shown(observed.shown[0]), shown_band),
+        **comparison.columns(of_quantiles, options.as_shown),
     }
     fractions = {
         "side": np.tile(np.array([SIDES[side] for side in data.clamps], object), n_cells),
         "limit": options.unlogged(np.array(list(data.clamps.values())).T.ravel()),
-        **band_columns(observed.fractions[0], band(simulated.fractions, options.interval, options.method)),
+        **comparison.columns(slice(of_quantiles.stop, None)),
     }
-    stability = diagnostics.stability(binned, observed.shown[0], quantile_band, options.quantiles)
+    quantile_band = Band(*(values[of_quantiles] for values in comparison.band))
+    stability = diagnostics.stability(
+        binned, comparison.observed[of_quantiles], quantile_band, options.quantiles
+    )
     bins, records = _bins_and_records(sides, binned, data, stability)
 
     if sides.simulated and not sides.can_test:
         study = study.noting(
             "Without the limit of quantification there is no global envelope. State lloq or uloq."
         )
-    unbinned = ("simulated rows outside the observed bins (all replicates)", n_outside)
-    fields = study_fields(replace(study, exclusions=(*study.exclusions, unbinned)))
+    fields = study_fields(replace(study, exclusions=(*study.exclusions, *left_out)))
     if sides.other_design:
         fields["inputs"] = (*(() if sides.observed_is_stand_in else study.tables), sides.other_design.table)
     return VpcResult(
         **fields,
         options=options,
-        summary=binned.cell_table(len(options.quantiles), quantiles | of_quantiles),
-        censoring=binned.cell_table(len(data.clamps), fractions | of_fractions),
+        summary=binned.cell_table(len(options.quantiles), quantiles),
+        censoring=binned.cell_table(len(data.clamps), fractions),
         bins=bins,
         records=records,
-        p_value=p_value,
-        n_replicates=len(simulated.shown) if model else 0,
+        parts=parts_table(comparison),
+        **comparison.result_fields(),
         sides=sides,
     )
 
@@ -210,11 +217,10 @@ def _trend(
             return diagnostics.steepness(binned, np.full(len(order), np.nan), binned.x)
         pred = sides.simulated.y.select(order).copy(slice(20)).mean(axis=0)
         return diagnostics.steepness(binned, pred, cells.median(np.abs(pred)))
+    if options.back_transform and options.convention == "psn":
+        values = options.logged(values)
+    height = reference - cells.mean(sides.observed.bound.first[0, order])
     # A log-scale prediction may be near 0, so it is set against the range of the outcome instead.
-    if options.is_additive:
-        if options.back_transform and options.convention == "psn":
-            values = options.logged(values)
-        scale = 4 * np.sqrt(cells.mean((values - cells.spread(cells.mean(values))) ** 2))
-    else:
-        scale = reference - cells.mean(sides.observed.bound.first[0, order])
+    sd = np.sqrt(cells.mean((values - cells.spread(cells.mean(values))) ** 2))
+    scale = np.where(np.isinf(height), 4 * sd, height)
     return diagnostics.steepness(binned, sides.reference_pred[order], scale)

@@ -10,7 +10,7 @@ from predcheck.checks import bin_schemes
 from predcheck.checks.binned import BinnedOptions
 from predcheck.checks.comparison import BandOptions, SimulationResult
 from predcheck.grammar.settings import FigureSettings
-from predcheck.numerics.quantiles import attained_coverage, exact
+from predcheck.numerics.quantiles import attained_coverage
 from predcheck.report.blocks import Table, tabulate
 from predcheck.words import count, number, percent
 
@@ -62,14 +62,12 @@ def band_caption(result: SimulationResult) -> str:
     )
 
 
-def departs(result: SimulationResult, p_value: float) -> bool:
-    return exact(p_value) <= 1 - exact(result.options.interval)
-
-
-def verdict(result: SimulationResult, what: str, table: pd.DataFrame | None = None) -> tuple[str, str]:
+def verdict(
+    result: SimulationResult, what: str, table: pd.DataFrame | None = None, brief: str = ""
+) -> tuple[str, str]:
     """The finding in a line and in full. The global test leads, as pointwise misses come by chance."""
     table = result.summary if table is None else table
-    level, compared = result.options.interval, int(table["position"].notna().sum())
+    compared = int(table["position"].notna().sum())
     n_outside = int(table["position"].isin(OUTSIDE).sum())
     pointwise = (
         f"Of {compared:,} observed {what}, {n_outside:,} {'is' if n_outside == 1 else 'are'} outside the"
@@ -77,21 +75,16 @@ def verdict(result: SimulationResult, what: str, table: pd.DataFrame | None = No
     )
     if math.isnan(result.p_value):
         return f"{pointwise}; no global test.", f"{pointwise}. There is no global test for this check."
-    by_chance = compared * (1 - attained_coverage(result.n_replicates, level, result.options.method))
-    leaves = departs(result, result.p_value)
-    brief = (
-        f"The observed {what} {'leave' if leaves else 'stay within'} the {percent(level)} global envelope (p"
-        f" = {p_text(result.p_value)})."
+    rejects = result.options.rejects(result.p_value)
+    brief = brief or (
+        f"The observed {what} {'leave' if rejects else 'stay within'} the {percent(result.options.interval)}"
+        f" global envelope (p = {p_text(result.p_value)})."
     )
-    meaning = (
-        "Replicates of the model seldom depart as far as the data do."
-        if leaves
-        else "The test finds no misfit, which does not prove that there is none."
-    )
-    return (
-        brief,
-        f"{brief} {meaning} {pointwise}, where chance alone gives about {by_chance:.1f}.",
-    )
+    meaning = "The test finds no misfit, which does not prove that there is none."
+    if rejects:
+        meaning = "Replicates of the model seldom depart as far as the data do."
+    chance = f"where chance alone gives about {result.expected_outside:.1f}"
+    return brief, f"{brief} {meaning} {pointwise}, {chance}."
 
 
 def band_method(result: SimulationResult) -> str:
@@ -109,7 +102,8 @@ def band_method(result: SimulationResult) -> str:
         text += (
             " The global area-rank envelope (Myllymäki and Mrkvička) judges all panels and positions"
             f" together. Its p-value is the share of the {k + 1:,} data sets that are at least as extreme as"
-            " the observed one; it is conservative when the model was fitted to these data."
+            " the observed one; it is conservative when the model was fitted to these data. The number "
+            "outside by chance is the mean over replicates, each treated as the data."
         )
     return text
 

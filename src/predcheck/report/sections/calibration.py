@@ -1,6 +1,6 @@
 """The calibration section."""
 
-from predcheck.checks.calibration import CalibrationResult, SmoothOptions
+from predcheck.checks.calibration import EVENTS_A_FIT, CalibrationResult, SmoothOptions
 from predcheck.grammar.settings import FigureSettings
 from predcheck.report.blocks import Figure, Section, tabulate
 from predcheck.report.sections import cohort
@@ -9,10 +9,16 @@ from predcheck.words import label, percent
 
 
 def smoother(options: SmoothOptions) -> str:
+    span = (
+        f"a span of {label(options.span)}"
+        if options.span
+        else f"a span wide enough for {EVENTS_A_FIT} events"
+    )
+    support = ", drawn only where there are subjects" if options.curve == "guarded" else ""
     return (
-        f"The curve is a local linear fit with tricube weights, a span of {label(options.span)} and no"
-        f" robustness iterations; its {percent(options.interval)} band is pointwise. Points are the means of"
-        f" up to {options.groups} groups of equal size."
+        f"The curve is a local linear fit with tricube weights, {span} and no robustness iterations{support};"
+        f" its {percent(options.interval)} band is pointwise. Points are the means of up to {options.groups}"
+        " groups of equal size."
     )
 
 
@@ -23,13 +29,21 @@ def section(result: CalibrationResult, settings: FigureSettings) -> Section:
         worst = summary.loc[summary["ici"].idxmax()]
         finding = (
             f"The mean distance from perfect calibration (ICI) is at most {fixed(worst['ici'])}, for"
-            f" {cohort.where(result, worst, settings)}. Observed over expected ranges from"
+            f" {cohort.where(result, worst, settings)}, where chance alone would give a perfect model about"
+            f" {fixed(worst['ici_perfect'])}. Observed over expected ranges from"
             f" {fixed(summary['oe'].min(), 2)} to {fixed(summary['oe'].max(), 2)}."
+        )
+    guards = ""
+    if result.options.curve == "guarded":
+        guards = (
+            " The curve is kept within 0 to 1, and its band is at least Wilson’s at the smoother’s "
+            "effective size."
         )
     method = (
         f"Jackknife pseudo-values of {cohort.estimand(result)} were set against the predictions."
-        f" {smoother(result.options)} ICI, E50 and E90 are the mean, median and 90th percentile of the"
-        " distance between the curve and the predictions. The slope comes from least squares on the"
+        f" {smoother(result.options)}{guards} ICI, E50 and E90 are the mean, median and 90th percentile of"
+        " the distance between the curve and the predictions. The ICI of a perfect model is the mean"
+        " distance that the curve’s standard error alone gives. The slope comes from least squares on the"
         " pseudo-values with a complementary log-log link, and the intercept from a separate fit with the"
         f" slope fixed at 1. {cohort.assumptions(result)}"
     )
@@ -37,7 +51,7 @@ def section(result: CalibrationResult, settings: FigureSettings) -> Section:
         "O/E": lambda row: estimate(row, "oe", 2),
         "Intercept (SE)": lambda row: f"{fixed(row['intercept'], 2)} ({fixed(row['intercept_se'], 2)})",
         "Slope (SE)": lambda row: f"{fixed(row['slope'], 2)} ({fixed(row['slope_se'], 2)})",
-        "ICI": lambda row: fixed(row["ici"]),
+        "ICI (if perfect)": lambda row: f"{fixed(row['ici'])} ({fixed(row['ici_perfect'])})",
         "E50": lambda row: fixed(row["e50"]),
         "E90": lambda row: fixed(row["e90"]),
     }
@@ -47,7 +61,7 @@ def section(result: CalibrationResult, settings: FigureSettings) -> Section:
     )
     table = tabulate(
         "indices",
-        "Calibration indices.",
+        "Calibration indices. Beside each ICI is the one that a perfect model would show by chance.",
         summary,
         [*result.strata, "state"],
         settings,

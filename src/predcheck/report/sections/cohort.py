@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from predcheck.checks.cohort.censoring import BY_COX, BY_RISK, BY_STRATA, BY_WEIGHTS, TREND_LEVEL, column_name
 from predcheck.checks.cohort.cohort import CohortResult
 from predcheck.grammar.settings import FigureSettings
 from predcheck.report.blocks import Table, stratum_name
-from predcheck.words import capital, count, label, listing, signed
+from predcheck.words import capital, count, label, listing, p_statement, signed
 
 
 def fixed(value: float, digits: int = 3) -> str:
@@ -67,19 +68,57 @@ def estimand(result: CohortResult) -> str:
     )
 
 
-def assumptions(result: CohortResult) -> str:
-    options = result.options
-    weights = getattr(options, "weights", None)
-    given = (
-        f" given the weights in {weights}, which are treated as known"
-        if weights
-        else f" within each stratum of {listing(options.censoring_by)}" * bool(options.censoring_by)
-    )
-    model = "is refitted in each resample" if getattr(options, "refit", None) else "is treated as fixed"
+def _trend_sentence(result: CohortResult) -> str:
+    table = result.censoring
+    adjusted = table[table["adjustment"] == BY_RISK]
+    if len(table) > 1:
+        where = f"{len(adjusted)} of {len(table)} groups" if len(adjusted) else "any group"
+        evidence = f"in {where} at p < {TREND_LEVEL}"
+    else:
+        evidence = f"({p_statement(table['p_value'].iloc[0])})"
+    if not len(adjusted):
+        return (
+            f"A log-rank test did not show censoring to depend on predicted risk {evidence}, and it is "
+            "assumed independent of the outcome."
+        )
     return (
-        f"Subjects are assumed independent, and censoring independent of the outcome{given}. The model"
-        f" {model}."
+        f"A log-rank test showed censoring to depend on predicted risk {evidence}. Estimates were therefore "
+        f"averaged over up to {adjusted['n_strata'].max()} strata of that risk, merged as their follow-up "
+        "thinned, and censoring is assumed independent of the outcome within them."
     )
+
+
+def _censoring_sentence(result: CohortResult, uses_weights: bool) -> str:
+    options = result.options
+    adjustments = set(result.censoring["adjustment"])
+    assumed = "Censoring is assumed independent of the outcome"
+    columns = listing(map(column_name, options.censoring_by))
+    if BY_WEIGHTS in adjustments:
+        return f"{assumed} given the weights in {options.weights}, which are treated as known."
+    if BY_STRATA in adjustments:
+        return f"{assumed} within each stratum of {columns}."
+    if BY_COX in adjustments:
+        use = "gives the weights" if uses_weights else "gives the strata over which estimates were averaged"
+        return f"{assumed} given {columns}. A Cox model of censoring on these {use}."
+    if options.censoring == "independent":
+        return f"{assumed}."
+    if result.censoring["p_value"].isna().all():
+        return f"{assumed}; its dependence on predicted risk could not be tested."
+    return _trend_sentence(result)
+
+
+def assumptions(result: CohortResult, uses_weights: bool = False) -> str:
+    """`uses_weights` is for measures that weight subjects, rather than estimate by Aalen-Johansen."""
+    options = result.options
+    sentences = [_censoring_sentence(result, uses_weights)]
+    if options.weights:
+        sentences.append(
+            f"A subject’s {options.weights} at the origin is a sampling weight, of both outcome and "
+            "prediction."
+        )
+    model = "is refitted in each resample" if getattr(options, "refit", None) else "is treated as fixed"
+    sentences.append(f"Subjects are assumed independent, and the model {model}.")
+    return " ".join(sentences)
 
 
 def flow(result: CohortResult) -> Table:

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from predcheck.checks.horizon_error import ErrorOptions, HorizonResult
 from predcheck.grammar.settings import FigureSettings
 from predcheck.report.blocks import Block, Bullets, Figure, Section, Table, stratum_name, tabulate
@@ -16,16 +18,22 @@ _MEAN_ONLY = (
 )
 
 
-def uncertainty(options: ErrorOptions) -> str:
+def uncertainty(options: ErrorOptions, summary: pd.DataFrame) -> str:
     source = (
         f"{options.resamples:,} bootstrap resamples of subjects"
         if options.is_bootstrap
         else "each subject’s influence (the infinitesimal jackknife)"
     )
+    cap = ""
+    if summary["thin"].any():
+        cap = (
+            f" With fewer than {options.min_at_risk} at risk, that size is at most the number of subjects "
+            "times their chance of remaining uncensored."
+        )
     return (
         f"Standard errors come from {source}, and allow for the observed and predicted values sharing"
         f" subjects. Pointwise {percent(options.interval)} intervals are Wilson score intervals at the"
-        " effective sample size."
+        f" effective sample size.{cap}"
     )
 
 
@@ -34,6 +42,9 @@ def _method(result: HorizonResult) -> list[str]:
         return [
             f"The error is the supplied observed probability minus the supplied mean prediction. {_MEAN_ONLY}"
         ]
+    patterns = ""
+    if result.options.findings == "clear":
+        patterns = " Patterns in the errors are described only where they go beyond it."
     return [
         (
             f"The estimand is {cohort.estimand(result)}. It was estimated by the Aalen-Johansen method with"
@@ -42,9 +53,9 @@ def _method(result: HorizonResult) -> list[str]:
             f" {_MEAN_ONLY}"
         ),
         (
-            f"{uncertainty(result.options)} The simultaneous band holds over all horizons and states of one"
-            f" subgroup and model (sup-t critical value, seed {result.options.seed})."
-            f" {cohort.assumptions(result)}"
+            f"{uncertainty(result.options, result.summary)} The simultaneous band holds over all horizons "
+            "and states of one subgroup and model (sup-t critical value, seed "
+            f"{result.options.seed}).{patterns} {cohort.assumptions(result)}"
         ),
     ]
 

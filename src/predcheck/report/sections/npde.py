@@ -24,15 +24,20 @@ def section(result: NpdeResult, settings: FigureSettings) -> Section:
         *[imputation] * bool(n_imputed),
         f"Its {percentiles(options.quantiles)} were taken in bins of {options.x} and of the mean simulated "
         "value, for the data and for each replicate treated as the data.",
+        "Its mean, variance and normality (Shapiro and Francia’s statistic) were ranked among those of the "
+        "replicates.",
     ]
     columns = {
         "Test": lambda row: capital(row["test"]),
         "Estimate": lambda row: number(row["estimate"]),
         "p-value": lambda row: banded.p_text(row["p_value"]),
+        "Textbook p-value": lambda row: banded.p_text(row["textbook_p_value"]),
     }
     tests = tabulate(
         "tests",
-        f"Tests that the {name} are standard normal. They assume independent values.",
+        f"Tests that the {name} are standard normal. The p-value ranks each statistic among the "
+        "replicates’. The textbook test, named in brackets, assumes independent values, and rejects many "
+        "correct models.",
         result.tests,
         result.strata,
         settings,

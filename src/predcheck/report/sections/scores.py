@@ -8,7 +8,7 @@ from predcheck.report.blocks import Figure, Section, tabulate
 from predcheck.report.sections import cohort
 from predcheck.report.sections.banded import p_text
 from predcheck.report.sections.cohort import estimate, fixed, interval
-from predcheck.words import percent
+from predcheck.words import listing, percent
 
 _NAMES = {"brier": "Brier", "ipa": "Scaled Brier", "auc": "AUC"}
 
@@ -19,12 +19,15 @@ def section(result: ScoresResult, settings: FigureSettings) -> Section:
     finding = (
         f"Over all states and horizons the AUC ranges {ranges[0]}, and the scaled Brier score {ranges[1]}."
     )
+    within = ""
+    if result.censoring_states:
+        within = f", estimated within the current state ({listing(result.censoring_states, last='or')})"
     method = (
         f"Scores refer to {cohort.estimand(result)}. Subjects whose state is known are weighted by the"
-        " inverse of the Kaplan-Meier censoring curve. The scaled Brier score is the share of a"
+        f" inverse of their chance of remaining uncensored{within}. The scaled Brier score is the share of a"
         " covariate-free model’s Brier score that the model removes. The AUC compares those in the state"
         " with all others, competing events included. Standard errors use influence functions that include"
-        f" the estimation of the weights. {cohort.assumptions(result)}"
+        f" the estimation of the weights. {cohort.assumptions(result, uses_weights=True)}"
     )
     groups, horizon = [*result.strata, "state"], cohort.horizon_column(result)
     columns = horizon | {title: partial(estimate, name=name) for name, title in _NAMES.items()}

@@ -15,8 +15,8 @@ def section(result: SubgroupResult, settings: FigureSettings) -> Section:
         finding += f", in the subgroup {settings.subgroup(row['variable'], row['level'])}."
     method = (
         f"The error in {cohort.estimand(result)} was estimated within each subgroup, by the Aalen-Johansen"
-        f" method. {uncertainty(result.options)} They are not adjusted for the number of subgroups."
-        f" {cohort.assumptions(result)}"
+        f" method. {uncertainty(result.options, result.summary)} Intervals are not adjusted for the number "
+        f"of subgroups. {cohort.assumptions(result)}"
     )
     columns = {
         "Subgroup": lambda row: settings.subgroup(row["variable"], row["level"]),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from predcheck.checks.vpc import VpcOptions, VpcResult, diagnostics
+from predcheck.checks.vpc import VpcResult, diagnostics
 from predcheck.grammar.settings import FigureSettings
 from predcheck.report.blocks import Block, Figure, Section, Table, tabulate
 from predcheck.report.sections import banded
@@ -15,8 +15,10 @@ from predcheck.report.sections.banded import p_text, span
 from predcheck.words import capital, count, label, listing, number, ordinal, percent, percentiles
 
 
-def _kind(options: VpcOptions) -> str:
-    return str(options.kind).replace("_", " and ")
+def _kind(result: VpcResult) -> str:
+    if result.sides.correction_is_inferred and not result.options.is_additive:
+        return "proportional or additive"
+    return str(result.options.kind).replace("_", " and ")
 
 
 def _limit(limit: float | str | Mapping[str, float]) -> str:
@@ -38,13 +40,18 @@ def _correction(result: VpcResult) -> str:
     scaled = f"was multiplied by its bin’s {reference} over its own {options.pred}{bound}"
     shifted = f"was shifted by its bin’s {reference} minus its own {options.pred}"
     how = shifted if options.is_additive else scaled
+    if result.sides.correction_is_inferred and not options.is_additive:
+        how += f", or {shifted.removeprefix('was ')}"
     if options.corrects_variability:
         how += (
             "; its distance from that reference was then scaled by the bin’s median simulated standard "
             "deviation over its own"
         )
     own = " Each replicate used its own predictions." * (options.pred_source == "replicate")
-    return f"For the {_kind(options)} correction, each observed and simulated value {how}.{own}"
+    near = ""
+    if any("too near" in reason for reason in result.exclusions["reason"]):
+        near = " A record so near the lower bound that its corrected values would swamp its bin was left out."
+    return f"For the {_kind(result)} correction, each observed and simulated value {how}.{own}{near}"
 
 
 def _censoring(result: VpcResult) -> list[str]:
@@ -56,6 +63,12 @@ def _censoring(result: VpcResult) -> list[str]:
         for name, limit in (("lower", options.lloq), ("upper", options.uloq))
         if limit is not None
     ]
+    n = int(result.bins["n_censored"].sum())
+    if result.sides.limits.removed and not n:
+        return [
+            f"Records beyond a limit of quantification ({listing(limits)}) count as removed from the data, so"
+            " each record’s replicates were confined to its simulated values within the limit."
+        ]
     treatment = (
         "Censored values, identified before any correction, were left out of the quantiles of the data and of"
         " each replicate alike."
@@ -65,7 +78,6 @@ def _censoring(result: VpcResult) -> list[str]:
             " the replicates are not cut."
         )
     )
-    n = int(result.bins["n_censored"].sum())
     return [
         f"{count(n, 'record')} ({percent(round(n / result.n_records, 3))}) lay beyond a limit of"
         f" quantification{f' ({listing(limits)})' if limits else ''}. {treatment} The censored fraction of"
@@ -96,6 +108,12 @@ def _method(result: VpcResult) -> list[str]:
             " observed one."
         )
     bands = [banded.band_method(result)] if result.n_replicates else []
+    if len(result.parts) > 1:
+        bands.append(
+            "The p-value also takes in the overall level and spread: the mean and standard deviation of each"
+            " data set’s standard scores, which place each value among those of its record. These share the"
+            " level of the test equally with the envelope."
+        )
     return [banded.bin_method(options), " ".join(sentences), " ".join(compared), *bands]
 
 
@@ -108,8 +126,8 @@ def _caption(result: VpcResult, title: str, settings: FigureSettings) -> str:
         banded.sizes(result),
         f"{capital(banded.bin_rule(options))}, with their record counts at the top.",
         f"Quantiles by {banded.quantile_rule(options)}.",
-        f"{capital(_kind(options))} correction by {options.pred}." if options.kind else "No correction.",
-        "The lower strip shows the censored fraction." * bool(len(result.censoring)),
+        f"{capital(_kind(result))} correction by {options.pred}." if options.kind else "No correction.",
+        "The lower strip shows the censored fraction." if len(result.fractions) else "",
     ]
     return " ".join(filter(None, parts))
 
@@ -207,7 +225,8 @@ def _sensitivity(result: VpcResult, table: pd.DataFrame, settings: FigureSetting
 
 def _dependence_on_bins(result: VpcResult, table: pd.DataFrame) -> str:
     p_values = table.drop_duplicates("scheme")["p_value"].dropna()
-    n_differing = sum(banded.departs(result, p) != banded.departs(result, result.p_value) for p in p_values)
+    rejects = result.options.rejects
+    n_differing = sum(rejects(p) != rejects(result.p_value) for p in p_values)
     return (
         f" The test comes out the other way under {n_differing} of {len(p_values)} other bin schemes."
         * bool(n_differing)
@@ -233,12 +252,31 @@ def _fractions(result: VpcResult, settings: FigureSettings) -> Table:
     return tabulate(
         "censoring",
         caption,
-        result.censoring,
+        result.fractions,
         result.strata,
         settings,
         columns,
         "{} gives the censored fractions.",
     )
+
+
+def _departures(result: VpcResult, what: str) -> str:
+    """Which parts of the global test reject, and any cause in the data. Empty if none does."""
+    position = dict(zip(result.parts["part"], result.parts["position"], strict=True))
+    clauses = []
+    if position.get("local") == "outside":
+        clauses.append(f"the observed {what} leave the {percent(result.options.interval)} global envelope")
+    if position.get("level") in banded.OUTSIDE:
+        clauses.append(f"the observations lie {position['level']} the model overall")
+    if position.get("spread") in banded.OUTSIDE:
+        clauses.append(
+            f"the data vary {'more' if position['spread'] == 'above' else 'less'} than the replicates"
+        )
+    if not clauses and result.options.rejects(result.p_value):
+        clauses.append("the data depart from the replicates")
+    if not clauses:
+        return ""
+    return f"{capital(listing(clauses))} (p = {p_text(result.p_value)}). {result.likely_cause}".strip()
 
 
 def section(result: VpcResult, settings: FigureSettings) -> Section:
@@ -250,10 +288,9 @@ def section(result: VpcResult, settings: FigureSettings) -> Section:
     results: list[Block] = []
     extra = {}
     if result.n_replicates and len(result.records):
-        what = "percentiles and censored fractions" if len(result.censoring) else "percentiles"
-        brief, finding = banded.verdict(
-            result, what, pd.concat([result.summary[["position"]], result.censoring[["position"]]])
-        )
+        what = "percentiles and censored fractions" if len(result.fractions) else "percentiles"
+        positions = pd.concat([result.summary[["position"]], result.censoring[["position"]]])
+        brief, finding = banded.verdict(result, what, positions, _departures(result, what))
         keys = {**banded.at_bin(options.x), "Percentile": lambda row: ordinal(row["quantile"])}
         results = [banded.outside_table(result, settings, "percentiles", keys), _fractions(result, settings)]
         if result.summary["position"].isin(banded.OUTSIDE).any():

@@ -15,6 +15,7 @@ DATA = Path(__file__).parent / "data"
 TOLERANCE = 1e-8
 _TRIAL, _BINS = ("pk_observed.csv", "pk_simulated.csv.gz"), [0, 1.5, 5, 10, 30]
 _LINEAR: dict[str, Any] = {"bins": _BINS, "convention": "tidyvpc"}
+_PLAIN = {"censoring": "independent"}
 _COMPETING = ("competing_history.csv", "competing_predictions.csv.gz")
 # The file of expected values: its title, check, inputs, options and table.
 R_CASES: dict[str, tuple[str, str, tuple[str, str], dict[str, Any], str]] = {
@@ -31,11 +32,11 @@ R_CASES: dict[str, tuple[str, str, tuple[str, str], dict[str, Any], str]] = {
         "Illness-death model (R: survival)",
         "horizon_error",
         ("history.csv", "predictions.csv.gz"),
-        {},
+        _PLAIN,
         "summary",
     ),
-    "competing": ("Tied competing risks (R: survival)", "horizon_error", _COMPETING, {}, "summary"),
-    "scores": ("Scores under heavy censoring (R: riskRegression)", "scores", _COMPETING, {}, "summary"),
+    "competing": ("Tied competing risks (R: survival)", "horizon_error", _COMPETING, _PLAIN, "summary"),
+    "scores": ("Scores under heavy censoring (R: riskRegression)", "scores", _COMPETING, _PLAIN, "summary"),
 }
 _KEYS = ("SEX", "bin", "quantile", "horizon", "state")
 Comparison = tuple[str, str, float, float]
