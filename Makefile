@@ -4,7 +4,7 @@ LOWEST = $(CURDIR)/.venv-lowest/bin
 NUMERIC_TESTS = numerics vpc censoring alignment files nonmem horizon_error cohort_inputs \
 	clinical_checks pharmacometric_checks reference_cases grammar every_option reference_inputs \
 	record_rules pairing history_codes prediction_checks cohort_defaults cohort_uncertainty \
-	replicate_defaults replicate_uncertainty
+	replicate_defaults replicate_uncertainty bin_numbers
 
 .PHONY: demo test lint test-wheel baselines bench error-rates mutants site
 

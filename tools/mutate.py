@@ -1,6 +1,7 @@
 """Change one number, operator or step of `numerics` and `checks` at a time, and list what no test notices.
 
-Arguments are pytest's. ONLY=text keeps the files whose path has that text. It needs fork, so not Windows.
+Arguments are pytest's. ONLY=a,b keeps the files whose path has one of those texts, and SECONDS_A_MUTANT is
+how long tests may try each. It needs fork, so it does not run on Windows.
 """
 
 import ast
@@ -28,7 +29,7 @@ OPERATORS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast
 OPPOSITES = {"min": "max", "minimum": "maximum", "fmin": "fmax", "argmin": "argmax"}
 OPPOSITES |= {opposite: name for name, opposite in OPPOSITES.items()}
 REMOVABLE = ("sqrt", "abs", "clip")
-SECONDS_A_MUTANT = 12
+SECONDS_A_MUTANT = float(os.environ.get("SECONDS_A_MUTANT", 2))
 
 
 class Mutant(NamedTuple):
@@ -131,10 +132,9 @@ class Runner:
         tests = sorted(
             reaching, key=lambda test: self.seconds[test] / (1 + 50 * self.kills[mutant.file, test])
         )
-        tests.sort(key=lambda test: not any(word in self.items[test].nodeid for word in self.first))
         current = multiprocessing.RawValue("i", -1)
         if not (child := os.fork()):
-            signal.alarm(5 * SECONDS_A_MUTANT)
+            signal.alarm(int(10 + SECONDS_A_MUTANT))  # A change may make a loop endless.
             _install(mutant, self.functions)
             deadline = perf_counter() + SECONDS_A_MUTANT
             for current.value in tests:
@@ -161,7 +161,6 @@ class Runner:
         self.files = {
             file for file in FILES if any(text in file for text in os.environ.get("ONLY", "").split(","))
         }
-        self.first = ("uncertainty", "defaults", "numerics")
         sys.settrace(self._trace)
         threading.settrace(self._trace)
         for test, item in enumerate(self.items):
