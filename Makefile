@@ -4,9 +4,9 @@ LOWEST = $(CURDIR)/.venv-lowest/bin
 NUMERIC_TESTS = numerics vpc censoring alignment files nonmem horizon_error cohort_inputs \
 	clinical_checks pharmacometric_checks reference_cases grammar every_option reference_inputs \
 	record_rules pairing history_codes prediction_checks cohort_defaults cohort_uncertainty \
-	replicate_defaults replicate_uncertainty bin_numbers
+	replicate_defaults replicate_uncertainty bin_numbers cost
 
-.PHONY: demo test lint test-wheel baselines bench error-rates mutants site
+.PHONY: demo test lint test-wheel baselines bench limits error-rates mutants site
 
 demo: .venv/.runtime
 	$(BIN)/predcheck demo -o demo
@@ -38,11 +38,14 @@ bench: .venv/.tools
 	$(BIN)/python benchmarks/targets.py
 	$(BIN)/python benchmarks/scaling.py
 
+limits: .venv/.tools
+	$(BIN)/python benchmarks/limits.py
+
 error-rates: .venv/.tools
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/error_rates.py
 
 mutants: .venv/.tools
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/mutate.py $(NUMERIC_TESTS:%=tests/test_%.py)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/mutate.py $(NUMERIC_TESTS:%=tests/test_%.py) tests/test_edge_numbers.py
 
 site: .venv/.tools
 	$(BIN)/python tools/build_docs.py --site

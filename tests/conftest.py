@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from predcheck import simulate
 from predcheck.cli.main import main
+from predcheck.report import quarto
 
 matplotlib.use("Agg")
 settings.register_profile(
@@ -48,3 +49,17 @@ def trial_files(tmp_path, trial):
     for table, path in zip(trial, paths, strict=True):
         table.to_csv(path, index=False)
     return paths
+
+
+@pytest.fixture
+def without_quarto(monkeypatch):
+    """A report whose page holds only its results, for tests that are not about rendering."""
+
+    def render(program, folder, formats, meanwhile):
+        meanwhile()
+        for name in formats:
+            (folder / f"report.{name}").write_text(
+                f"{(folder / 'results.json').read_bytes()}", encoding="utf-8"
+            )
+
+    monkeypatch.setattr(quarto, "render", render)

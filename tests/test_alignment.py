@@ -132,7 +132,7 @@ def test_transposed_array(trial):
 
 
 def test_an_oversized_array_is_refused_without_being_read(trial):
-    with refused("the limit is 500,000,000"):
+    with refused("the limit is 200,000,000"):
         pc.vpc(trial.observed, np.broadcast_to(1.0, (10**7, len(trial.observed))))
 
 

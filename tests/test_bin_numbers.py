@@ -134,3 +134,8 @@ def test_goodness_of_fit_trends_and_sizes(trial):
     fitted = lowess(observed["DV"], observed["IPRED"], frac=0.75, it=0, xvals=trend["x"].to_numpy())
     np.testing.assert_allclose(trend["y"], fitted, atol=1e-8)
     assert list(trend["x"].iloc[[0, -1]]) == [observed["IPRED"].min(), observed["IPRED"].max()]
+
+
+def test_the_cut_that_gains_least_for_each_record_goes_first():
+    costs = np.array([[0, 1.9, 9, 99], [0, 0, 0.4, 99], [0, 0, 0, 1.1], [0, 0, 0, 0]])
+    assert list(visits._without_slight_cuts(np.arange(4), costs, np.array([0, 10, 20, 30, 40]))) == [0, 1, 3]

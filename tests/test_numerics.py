@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from predcheck.numerics import binning, decorrelation, intervals, kmeans, quantiles
 from predcheck.numerics.cells import CellQuantiles, Cells
-from predcheck.numerics.envelope import global_envelope
+from predcheck.numerics.envelope import Extremeness, global_test
 from predcheck.numerics.smoothing import Scatter
 
 seeds = st.integers(0, 10**6)
@@ -73,10 +73,10 @@ def test_automatic_bins_find_the_visits_of_a_design():
 def test_envelope_equals_the_literal_measure(seed, tied):
     vectors = np.random.default_rng(seed).normal(size=(40, 5)).round(0 if tied else 9)
     measures = np.array(literal.area_rank_measures(vectors))
-    envelope = global_envelope([vectors], 0.9)
+    test = global_test([Extremeness.of(vectors[:, :2]).joined(Extremeness.of(vectors[:, 2:]))], 0.9)
     kept = vectors[measures >= np.sort(measures)[4] - 1e-12]
-    assert envelope.p_value == np.mean(measures <= measures[0] + 1e-12)
-    np.testing.assert_array_equal([envelope.lower, envelope.upper], [kept.min(axis=0), kept.max(axis=0)])
+    assert test.p_value == np.mean(measures <= measures[0] + 1e-12)
+    np.testing.assert_array_equal(test.envelope(vectors), [kept.min(axis=0), kept.max(axis=0)])
 
 
 def test_wilson_equals_statsmodels_with_complete_follow_up():
@@ -88,7 +88,7 @@ def test_wilson_equals_statsmodels_with_complete_follow_up():
 
 def test_sup_t_of_independent_cells_is_sidaks_value():
     covariance = np.diag([1, 4, 9, 0.0, 2])
-    assert intervals.sup_t_critical_value(covariance, 0.95, 1) == pytest.approx(
+    assert intervals.sup_t_critical_value([covariance], 0.95, 1) == pytest.approx(
         stats.norm.isf((1 - 0.95**0.25) / 2), abs=0.03
     )
 

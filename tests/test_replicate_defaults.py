@@ -96,6 +96,13 @@ def test_the_finding_says_which_part_rejects(change, words):
     observed, simulated = simulate.pk_study(120, 99)
     found = pc.vpc(observed.assign(DV=change(observed["DV"], observed["PRED"])), simulated, pred="PRED")
     assert words in section_of(found).brief.lower()
+    overall = found.parts[1:]
+    sides = np.select(
+        [overall["observed"] < overall["lower"], overall["observed"] > overall["upper"]],
+        ["below", "above"],
+        "inside",
+    )
+    assert list(overall["position"]) == list(sides)
     assert "overall level and spread" in method_of(found)
 
 

@@ -7,7 +7,12 @@ import io
 import os
 import re
 import shutil
+import signal
+import subprocess
+import sys
+import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import docx
@@ -270,6 +275,56 @@ def test_init_with_edited_templates_and_a_company_style(command, trial_files, tm
     template.write_text("{{ title.__class__.__mro__ }}", encoding="utf-8")
     status, said = command("report", spec)
     assert (status, "unsafe" in said) == (2, True)
+
+
+def test_a_templates_filter_runs_only_when_it_is_trusted(command, trial_files, tmp_path):
+    command("init", *trial_files, "--templates")
+    folder, mark = tmp_path / "predcheck-templates", tmp_path / "ran"
+    (folder / "own.lua").write_text(f"io.open([[{mark}]], 'w'):close()", encoding="utf-8")
+    front = (folder / "_front.qmd").read_text("utf-8")
+    (folder / "_front.qmd").write_text(
+        front.replace("filters:\n", "filters:\n  - own.lua\n"), encoding="utf-8"
+    )
+    status, said = command("report", "predcheck.yml")
+    assert (status, "--trust-template" in said, mark.exists()) == (2, True, False)
+    assert (command("report", "predcheck.yml", "--trust-template")[0], mark.exists()) == (0, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_quarto_and_removes_temporary_folders(trial_files, tmp_path, stop):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+
+    def working_there():
+        folders = []
+        for link in Path("/proc").glob("[0-9]*/cwd"):
+            with suppress(OSError):
+                folders.append(link.readlink())
+        return sum(folder.is_relative_to(scratch) for folder in folders)
+
+    with subprocess.Popen(
+        [
+            sys.executable,
+            "-m",
+            "predcheck",
+            "vpc",
+            *trial_files,
+            "-o",
+            tmp_path / "out",
+            "--format",
+            "html,pdf",
+        ],
+        env=os.environ | {"TMPDIR": str(scratch)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        while working_there() < 3 and run.poll() is None:
+            time.sleep(0.02)
+        time.sleep(0.3)
+        run.send_signal(stop)
+        assert run.wait() == 128 + stop
+    time.sleep(0.2)
+    assert (working_there(), list(scratch.iterdir()), (tmp_path / "out").exists()) == (0, [], False)
 
 
 def test_horizon_report(command, tmp_path):

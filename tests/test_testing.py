@@ -33,7 +33,10 @@ def test_figure_test_in_a_project_of_its_own(tmp_path, monkeypatch):
         status(1, "--mpl"),
         status(1.02, "--mpl"),
         status(1),
-    ] == [0, 0, 1, 1]
+        status(1, "--mpl-generate-hash-library=hashes.json"),
+        status(1, "--mpl", "--mpl-hash-library=hashes.json"),
+        status(1.02, "--mpl", "--mpl-hash-library=hashes.json"),
+    ] == [0, 0, 1, 1, 0, 0, 1]
 
 
 def test_a_snapshot_names_what_moved(tmp_path, monkeypatch, trial, cohort):

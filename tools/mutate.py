@@ -1,13 +1,14 @@
 """Change one number, operator or step of `numerics` and `checks` at a time, and list what no test notices.
 
-Arguments are pytest's. ONLY=a,b keeps the files whose path has one of those texts, and SECONDS_A_MUTANT is
-how long tests may try each. It needs fork, so it does not run on Windows.
+Arguments are pytest's. ONLY=a,b keeps the files whose path has one of those texts, AGAIN=file keeps the
+survivors in an earlier run's output, and SECONDS_A_MUTANT is how long the tests may try each. It needs fork.
 """
 
 import ast
 import gc
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -32,6 +33,15 @@ REMOVABLE = ("sqrt", "abs", "clip")
 SECONDS_A_MUTANT = float(os.environ.get("SECONDS_A_MUTANT", 2))
 
 
+def _without_line(description: str) -> str:
+    return re.sub(r":\d+:", ":", description, count=1)
+
+
+AGAIN = set()
+if "AGAIN" in os.environ:
+    AGAIN = set(map(_without_line, Path(os.environ["AGAIN"]).read_text("utf-8").splitlines()))
+
+
 class Mutant(NamedTuple):
     file: str
     function: ast.FunctionDef
@@ -54,7 +64,8 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
         yield ast.Pass()
     if isinstance(node, ast.Constant) and type(node.value) in (int, float) and abs(node.value) > 1e-4:
         yield ast.Constant(2 * node.value)
-    if isinstance(node, ast.Return | ast.Assign) and isinstance(node.value, ast.BinOp | ast.Call):
+    is_computed = isinstance(node, ast.Return | ast.Assign) and isinstance(node.value, ast.BinOp | ast.Call)
+    if is_computed and not ast.unparse(node.value).startswith(("np.empty", "np.zeros", "np.full")):
         yield _changed(node, value=ast.Call(ast.Name("_doubled", ast.Load()), [node.value], []))
     if isinstance(node, ast.Attribute) and node.attr in OPPOSITES:
         yield _changed(node, attr=OPPOSITES[node.attr])
@@ -65,8 +76,8 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _computing_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Messages are left alone."""
-    if not isinstance(node, ast.Raise | ast.JoinedStr):
+    """Messages are left alone, and so is −1, which is nearly always an index or a mark."""
+    if not isinstance(node, ast.Raise | ast.JoinedStr) and ast.unparse(node) != "-1":
         yield node
         for child in ast.iter_child_nodes(node):
             yield from _computing_nodes(child)
@@ -126,12 +137,14 @@ class Runner:
     def _fails(self, test: int) -> bool:
         return any(report.failed for report in runtestprotocol(self.items[test], log=False))
 
+    def _promise(self, file: str, test: int) -> float:
+        is_about_numbers = re.search("uncertainty|numbers|numerics|literal", self.items[test].nodeid)
+        return (30 if is_about_numbers else 1) * (1 + 10 * self.kills[file, test])
+
     def _outcome(self, mutant: Mutant) -> str:
-        """Tests that have caught a change in this file go first, and then the quick ones."""
+        """Quick tests go first, the more so if they have caught a change in this file or are about numbers."""
         reaching = self.reaching[mutant.file, mutant.node.lineno]
-        tests = sorted(
-            reaching, key=lambda test: self.seconds[test] / (1 + 50 * self.kills[mutant.file, test])
-        )
+        tests = sorted(reaching, key=lambda test: self.seconds[test] / self._promise(mutant.file, test))
         current = multiprocessing.RawValue("i", -1)
         if not (child := os.fork()):
             signal.alarm(int(10 + SECONDS_A_MUTANT))  # A change may make a loop endless.
@@ -151,6 +164,8 @@ class Runner:
 
     def _run_file(self, file: str, totals: Any) -> None:
         for mutant in mutants(file):
+            if AGAIN and _without_line(str(mutant)) not in AGAIN:
+                continue
             outcome = self._outcome(mutant)
             totals.put(outcome)
             if outcome == "survived":

@@ -17,8 +17,20 @@ class UnusedOption(InputError):
 
 
 LIMITS = {
-    "simulated values": 500_000_000,
-    "predicted probabilities": 500_000_000,
+    "simulated values": 200_000_000,
+    "simulated values for NPDE or the numerical check": 80_000_000,
+    "simulated rows of events or of another design": 20_000_000,
+    "binned summaries × replicates": 40_000_000,
+    "curve points × replicates": 200_000_000,
+    "summaries": 2_000_000,
+    "predicted probabilities": 80_000_000,
+    "rows of predictions": 40_000_000,
+    "rows of a history": 5_000_000,
+    "subjects × states": 40_000_000,
+    "cells": 100_000,
+    "pairs of models × cells": 100_000,
+    "resamples × cells": 20_000_000,
+    "resamples × subjects": 1_000_000_000,
     "bins in a stratum": 1_000,
     "automatic bins in a stratum": 100,
     "strata": 1_000,

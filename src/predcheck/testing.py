@@ -57,7 +57,7 @@ def figure_test(test: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
     )
     # Without --mpl, pytest-mpl compares nothing and the test would pass whatever it drew.
     needs_comparison = pytest.mark.xfail(
-        "not (config.getoption('mpl') or config.getoption('mpl_generate_path'))",
+        "not any(map(config.getoption, ('mpl', 'mpl_generate_path', 'mpl_generate_hash_library')))",
         reason="nothing is compared without --mpl",
         strict=True,
     )

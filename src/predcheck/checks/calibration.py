@@ -1,13 +1,14 @@
 """Calibration by risk level at each horizon, from jackknife pseudo-values."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Floats, Ints
+from predcheck.checks import privacy
 from predcheck.checks.cohort.cohort import Cohort, CohortResult
 from predcheck.checks.cohort.group import PseudoCell
 from predcheck.checks.cohort.options import CohortOptions
@@ -51,11 +52,23 @@ class CalibrationResult(CohortResult):
     `distribution` a histogram of the predictions."""
 
     check: ClassVar[str] = "calibration"
+    aggregates = ("summary", "exclusions", "censoring", "curves", "groups", "distribution")
 
     options: SmoothOptions
     curves: pd.DataFrame
     groups: pd.DataFrame
     distribution: pd.DataFrame
+
+    def without_individuals(self) -> Self:
+        keys = [*self.strata, "horizon", "state"]
+        return replace(
+            super().without_individuals(),
+            curves=privacy.curves_on_round_grid(
+                self.curves, keys, "predicted", ["observed", "lower", "upper"]
+            ),
+            groups=self.groups[self.groups["n"] > 1],
+            distribution=privacy.histograms_on_round_steps(self.distribution, keys, "predicted"),
+        )
 
 
 class _Tables(NamedTuple):

@@ -1,15 +1,22 @@
 """The predictive check of a categorical or count outcome: each level's share of each bin."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Floats, Ints
+from predcheck.checks import privacy
 from predcheck.checks.binned import Binned, BinnedOptions
-from predcheck.checks.comparison import SimulationResult, compare, study_fields
+from predcheck.checks.comparison import (
+    SimulationResult,
+    Summaries,
+    check_summary_limits,
+    compare,
+    study_fields,
+)
 from predcheck.checks.result import Check
 from predcheck.data.columns import as_numbers
 from predcheck.data.keys import comparable_labels, levels_of, recode
@@ -39,9 +46,14 @@ class CategoricalResult(SimulationResult):
     """`summary` has the share of each category in each bin, and `bins` the bins."""
 
     check: ClassVar[str] = "categorical_vpc"
+    aggregates = ("summary", "exclusions", "bins")
 
     options: CategoricalOptions
     bins: pd.DataFrame
+
+    def without_individuals(self) -> Self:
+        bins, summary = privacy.bins_without_extremes(self.bins, [self.summary], self.strata)
+        return replace(super().without_individuals(), bins=bins, summary=summary)
 
 
 def _simulated_values(draws: Draws) -> Floats:
@@ -129,6 +141,7 @@ def categorical_vpc(observed: TableLike, simulated: Any, **options: Any) -> Cate
     values = values[values >= 0] if study.aligned.y in stack.levels else values
     spelt = stack.decode(study.aligned.y, values.astype(int) if study.aligned.y in stack.levels else values)
     codes, levels = _categories(study.column(study.y_name, "y")[present], spelt, settings)
+    check_summary_limits(len(levels) * len(cells.counts), len(draws.matrix))
     own = np.full(len(study), len(levels))
     own[present] = codes[: present.sum()]
     # A value that is not among the simulated ones (−1 from the look-up) is absent.
@@ -143,7 +156,8 @@ def categorical_vpc(observed: TableLike, simulated: Any, **options: Any) -> Cate
 
     replicates = over_replicates(len(draws.matrix), cells, summarise)
     data = _shares(own[None, binned.order], cells, len(levels), settings.cumulative)
-    comparison = compare(np.vstack([data, replicates]), settings)
+    shares = np.vstack([data, replicates])
+    comparison = compare(Summaries(shares, shares), settings)
     shown = replicates.shape[1] // len(cells.counts)
     category = pd.Index(levels)[np.tile(np.arange(shown), len(cells.counts))]
     return CategoricalResult(

@@ -1,19 +1,21 @@
 """Set any summary of the data against the same summary of each replicate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from math import ceil, isnan
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from predcheck.arrays import Bools, Floats, Values
+from predcheck.arrays import Floats, Values
 from predcheck.checks.result import Result, exclusion_table
 from predcheck.data.study import Study
-from predcheck.errors import InputError
+from predcheck.errors import InputError, check_limit
 from predcheck.numerics.bands import Band, band
-from predcheck.numerics.envelope import Envelope, global_envelope
+from predcheck.numerics.cells import row_chunks
+from predcheck.numerics.envelope import Extremeness, GlobalTest, global_test
 from predcheck.numerics.quantiles import Method, exact
 from predcheck.options import Level, Options
 
@@ -67,6 +69,8 @@ def study_fields(study: Study) -> dict[str, Any]:
         "exclusions": exclusion_table(study.exclusions),
         "notes": study.notes,
         "inputs": study.tables,
+        "stratum_sizes": study.strata.sizes(study.subjects) if study.n_subjects else (),
+        "id_columns": () if study.records.ids is None else (str(study.records.ids.name),),
         "n_records": len(study),
         "n_subjects": study.n_subjects,
     }
@@ -79,7 +83,9 @@ class Comparison:
     tested: Floats
     """The data's summaries as the global test saw them, followed by any overall statistics."""
     overall: Floats | None
-    envelope: Envelope
+    test: GlobalTest
+    envelope: Floats
+    """2 × the cells of `tested`"""
     expected_outside: float
     n_replicates: int
 
@@ -89,7 +95,7 @@ class Comparison:
         """Of a summary table. `display` is an increasing function onto the scale that is shown."""
         observed, lower, median, upper, global_lower, global_upper = (
             display(values[: len(self.observed)][cells])
-            for values in (self.observed, *self.band[:3], self.envelope.lower, self.envelope.upper)
+            for values in (self.observed, *self.band[:3], *self.envelope)
         )
         return {
             "observed": observed,
@@ -105,47 +111,94 @@ class Comparison:
 
     @property
     def global_positions(self) -> Values:
-        return placement(self.tested, self.envelope.lower, self.envelope.upper)
+        return placement(self.tested, *self.envelope)
 
     def result_fields(self) -> dict[str, Any]:
         return {
-            "p_value": self.envelope.p_value,
+            "p_value": self.test.p_value,
             "expected_outside": self.expected_outside,
             "n_replicates": self.n_replicates,
         }
 
 
-def compare(
-    shown: Floats,
+class Summaries(NamedTuple):
+    """Some summaries of every data set. Arrays are data sets × summaries, with the data first."""
+
+    shown: Floats
+    tested: Floats
+    """The same in a form that treats all data sets alike, where `shown` does not."""
+    hides_censored: bool = False
+    """Whether a summary that differs between the two would, as the data's, not have been reported."""
+
+
+def _pointwise(block: Summaries, options: BandOptions) -> tuple[Band, float]:
+    """The band, and the mean number of summaries outside it when each replicate is the data."""
+    shown, tested = block.shown, block.tested
+    replicates = shown[1:] if len(shown) > 1 else np.full(shown.shape, np.nan)
+    pointwise = band(replicates, options.interval, options.method)
+    is_outside = (replicates < pointwise.inner_lower) | (replicates > pointwise.inner_upper)
+    if block.hides_censored and len(shown) > 1:
+        is_outside &= replicates == tested[1:]
+    return pointwise, float(is_outside[:, ~np.isnan(tested[0])].sum() / len(shown))
+
+
+def compare_in_blocks(
+    blocks: Callable[[], Iterable[Summaries]],
     options: BandOptions,
-    *,
-    tested: Floats | None = None,
     overall: Floats | None = None,
-    is_seen: Bools | bool = True,
     is_exchangeable: bool = True,
 ) -> Comparison:
-    """Pointwise bands and the global test. Arrays are data sets × summaries, with the data first.
+    """Pointwise bands and the global test. `blocks` is called twice, so that only one need be held at a time.
 
-    `tested` are the summaries in a form that treats all data sets alike, where `shown` does not. `overall`
-    are further statistics, which share the test's level with the envelope. `is_seen` marks the replicates'
-    summaries that would have been reported, had they been the data's.
+    `overall` are further statistics of each data set, which share the test's level with the envelope.
     """
-    n_replicates = len(shown) - 1
-    if n_replicates:
-        options.require_replicates(n_replicates)
-    replicates = shown[1:] if n_replicates else np.full(shown.shape, np.nan)
-    pointwise = band(replicates, options.interval, options.method)
-    is_outside = is_seen & ((replicates < pointwise.inner_lower) | (replicates > pointwise.inner_upper))
-
-    tested = shown if tested is None else tested
-    parts = [tested] if overall is None else [tested, overall]
-    data = np.concatenate([part[0] for part in parts])
-    if n_replicates and is_exchangeable:
-        envelope = global_envelope(parts, options.interval)
+    bands = []
+    observed = []
+    tested = []
+    expected = 0.0
+    local: Extremeness | None = None
+    for block in blocks():
+        n_replicates = len(block.shown) - 1
+        if n_replicates:
+            options.require_replicates(n_replicates)
+        pointwise, outside = _pointwise(block, options)
+        bands.append(pointwise)
+        observed.append(block.shown[0].copy())
+        tested.append(block.tested[0].copy())
+        expected += outside
+        if n_replicates and is_exchangeable:
+            own = Extremeness.of(block.tested)
+            local = local.joined(own) if local else own
+    further = [] if overall is None else [overall]
+    data = np.concatenate([*tested, *(each[0] for each in further)])
+    if local:
+        test = global_test([local, *map(Extremeness.of, further)], options.interval)
+        envelope = np.hstack([test.envelope(each) for each in chain((b.tested for b in blocks()), further)])
     else:
-        envelope = Envelope(data * np.nan, data * np.nan, np.nan, np.full(len(parts), np.nan))
-    expected = float(is_outside[:, ~np.isnan(tested[0])].sum() / len(shown))
-    return Comparison(shown[0], pointwise, data, overall, envelope, expected, n_replicates)
+        test = GlobalTest(np.nan, np.array([np.nan]), np.zeros(n_replicates + 1, bool))
+        envelope = np.full((2, len(data)), np.nan)
+    whole_band = Band(*map(np.concatenate, zip(*bands, strict=True)))
+    return Comparison(
+        np.concatenate(observed), whole_band, data, overall, test, envelope, expected, n_replicates
+    )
+
+
+def compare(
+    summaries: Summaries, options: BandOptions, overall: Floats | None = None, is_exchangeable: bool = True
+) -> Comparison:
+    """For summaries that are all at hand. Ranking them takes many copies, so it is still done in blocks."""
+    n_sets, n_summaries = summaries.shown.shape
+
+    def blocks() -> Iterator[Summaries]:
+        for cells in row_chunks(n_summaries, n_sets):
+            yield summaries._replace(shown=summaries.shown[:, cells], tested=summaries.tested[:, cells])
+
+    return compare_in_blocks(blocks, options, overall, is_exchangeable)
+
+
+def check_summary_limits(n_summaries: int, n_replicates: int) -> None:
+    check_limit("summaries", n_summaries, "The check")
+    check_limit("binned summaries × replicates", n_summaries * n_replicates, "The check")
 
 
 def placement(observed: Floats, lower: Floats, upper: Floats) -> Values:

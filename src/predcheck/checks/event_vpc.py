@@ -1,15 +1,17 @@
 """The predictive check of a time to an event: Kaplan-Meier curves of the data and of each replicate."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Bools, Floats
-from predcheck.checks import event_follow_up
-from predcheck.checks.comparison import BandOptions, SimulationResult, compare
+from predcheck.checks import event_follow_up, privacy
+from predcheck.checks.comparison import BandOptions, SimulationResult, Summaries, compare_in_blocks
 from predcheck.checks.result import Check, exclusion_table, part_numbers, stacked
 from predcheck.data.columns import as_numbers
 from predcheck.data.event_study import EventStudy
@@ -17,11 +19,12 @@ from predcheck.data.events import EventOptions, Outcomes
 from predcheck.data.reading import TableLike
 from predcheck.data.replicates import as_replicates
 from predcheck.errors import check_limit
-from predcheck.numerics.cells import ratio
+from predcheck.numerics.cells import ratio, row_chunks
 from predcheck.numerics.kaplan_meier import at_risk, survival
 from predcheck.options import Numbers, documented, validated
 
 _GRID_STEPS = 100
+_MOST_KEPT = 2**22
 
 
 class EventVpcOptions(BandOptions, EventOptions):
@@ -52,9 +55,19 @@ class EventResult(SimulationResult):
     """`summary` has the curves at the grid times, and `curve` the observed one at every time of its own."""
 
     check: ClassVar[str] = "event_vpc"
+    aggregates = ("summary", "exclusions")
 
     options: EventVpcOptions
     curve: pd.DataFrame
+
+    def without_individuals(self) -> Self:
+        """The grid ends at one subject's time, and the mean of the last few at risk is theirs."""
+        summary, curve = self.summary, self.curve
+        if not self.options.times:
+            summary = summary.assign(time=privacy.on_round_steps(summary["time"], 2 * _GRID_STEPS))
+        if self.options.covariate:
+            summary, curve = (table[table["n_at_risk"] >= privacy.SEVERAL] for table in (summary, curve))
+        return replace(super().without_individuals(), summary=summary, curve=curve)
 
 
 def _statistic(outcomes: Outcomes, grid: Floats, covariate: Floats | None) -> Floats:
@@ -83,6 +96,18 @@ def _curve(data: Outcomes, covariate: Floats | None) -> dict[str, Any]:
 def _is_past_follow_up(outcomes: Outcomes, statistic: Floats, grid: Floats) -> Bools:
     """A curve that has fallen to 0 stays known."""
     return np.asarray((grid > outcomes.time.max()) & (statistic != 0).any(axis=0))
+
+
+def _summaries(
+    data: Outcomes, model: Outcomes, grid: Floats, covariate: Floats | None, is_matched: bool
+) -> Summaries:
+    """Past its last follow-up a curve is carried forward, which is no estimate."""
+    carried = np.vstack([_statistic(data, grid, covariate), _statistic(model, grid, covariate)])
+    if is_matched:
+        carried[1:, _is_past_follow_up(model, carried[1:], grid)] = np.nan
+    shown = carried.copy()
+    shown[0, _is_past_follow_up(data, carried[:1], grid)] = np.nan
+    return Summaries(shown, np.where(np.isnan(shown[0]), np.nan, shown) if is_matched else carried)
 
 
 def _grid(study: EventStudy, options: EventVpcOptions) -> Floats:
@@ -122,10 +147,13 @@ def event_vpc(observed: TableLike, simulated: Any, **options: Any) -> EventResul
     grid = _grid(study, settings)
     uniform = np.random.default_rng(settings.seed).random(len(study.id_ranks))[study.id_ranks]
 
-    statistics = []
+    n_points = len(strata) * len(grid)
+    check_limit("summaries", n_points, "The check")
+    check_limit("curve points × replicates", n_points * len(study.model.time), "The check")
+
     keys = []
     curves = []
-    past_the_data = []
+    by_stratum = []
     is_censored_anew = False
     for members in strata.members():
         data = study.data.of_courses(members)
@@ -135,23 +163,18 @@ def event_vpc(observed: TableLike, simulated: Any, **options: Any) -> EventResul
             is_censored_anew |= bool((matched.time < model.time).any())
             model = matched
         own_covariate = None if covariate is None else covariate[members]
-        of_data = _statistic(data, grid, own_covariate)
-        of_model = _statistic(model, grid, own_covariate)
-        past_the_data.append(_is_past_follow_up(data, of_data, grid))
-        if settings.matches_follow_up:
-            of_model[:, _is_past_follow_up(model, of_model, grid)] = np.nan
-        statistics.append(np.vstack([of_data, of_model]))
+        by_stratum.append((data, model, own_covariate))
         keys.append({"time": grid, "n_at_risk": at_risk(data.time, grid)[0]})
         curves.append(_curve(data, own_covariate))
 
-    # Past its last follow-up a curve is carried forward, and is no estimate.
-    carried = np.hstack(statistics)
-    shown = carried.copy()
-    shown[0, np.concatenate(past_the_data)] = np.nan
-    tested = carried
-    if settings.matches_follow_up:
-        tested = np.where(np.isnan(shown[0]), np.nan, shown)
-    comparison = compare(shown, settings, tested=tested)
+    def blocks() -> Iterator[Summaries]:
+        for data, model, own_covariate in by_stratum:
+            for run in row_chunks(len(grid), len(model.time) // 8):
+                yield _summaries(data, model, grid[run], own_covariate, settings.matches_follow_up)
+
+    # Small summaries are kept for the envelope, and large ones are computed again.
+    is_small = n_points * len(study.model.time) < _MOST_KEPT
+    comparison = compare_in_blocks(cache(lambda: list(blocks())) if is_small else blocks, settings)
     notes = list(study.notes)
     if is_censored_anew:
         notes.append(
@@ -170,6 +193,8 @@ def event_vpc(observed: TableLike, simulated: Any, **options: Any) -> EventResul
         exclusions=exclusion_table(study.exclusions),
         notes=tuple(notes),
         inputs=study.tables,
+        stratum_sizes=strata.sizes(study.subjects),
+        id_columns=(str(study.observed.ids.name),),
         n_records=study.n_records,
         n_subjects=study.n_subjects,
     )

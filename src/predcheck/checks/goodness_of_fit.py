@@ -1,13 +1,14 @@
 """Observations against predictions, and residuals against time and prediction."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Floats
+from predcheck.checks import privacy
 from predcheck.checks.comparison import study_fields
 from predcheck.checks.limits import LimitOptions, find_limits
 from predcheck.checks.result import Check, Result, part_numbers, stacked
@@ -44,12 +45,17 @@ class FitResult(Result):
     """`records` has the values drawn, `trends` each panel's smooth, and `summary` the residuals' size."""
 
     check: ClassVar[str] = "goodness_of_fit"
+    aggregates = ("summary", "exclusions", "trends")
 
     options: FitOptions
     records: pd.DataFrame
     trends: pd.DataFrame
     n_records: int
     n_subjects: int
+
+    def without_individuals(self) -> Self:
+        trends = privacy.curves_on_round_grid(self.trends, [*self.strata, "panel"], "x", ["y"])
+        return replace(super().without_individuals(), trends=trends)
 
 
 def _trend(x: Floats, y: Floats) -> Means:

@@ -18,7 +18,7 @@ from predcheck.data.records import ABOVE, BELOW
 from predcheck.data.replicates import as_replicates
 from predcheck.data.row_rules import ENDPOINT_COLUMNS
 from predcheck.data.study import Study, load_study
-from predcheck.errors import InputError
+from predcheck.errors import InputError, check_limit
 from predcheck.options import Options, as_pairs
 from predcheck.words import count, label, listing
 
@@ -230,6 +230,8 @@ def study_with_limits(
         labels=options.bin_columns,
         flag_column=options.censored,
     )
+    size = len(study) * len(study.simulated.matrix)
+    check_limit("simulated values for NPDE or the numerical check", size, "The simulation")
     limits, lacking = find_limits(study, options), not_simulated(study)
     if not limits.all_known:
         raise InputError("Some records are censored at a limit that is not known. State lloq or uloq.")

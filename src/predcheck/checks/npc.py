@@ -1,16 +1,23 @@
 """The numerical predictive check: how many observations lie outside their own prediction intervals."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from predcheck.arrays import Floats
+from predcheck.checks import privacy
 from predcheck.checks.bin_schemes import Bins
 from predcheck.checks.binned import Binned
-from predcheck.checks.comparison import SimulationResult, compare, study_fields
+from predcheck.checks.comparison import (
+    SimulationResult,
+    Summaries,
+    check_summary_limits,
+    compare,
+    study_fields,
+)
 from predcheck.checks.limits import CensoredBinnedOptions, study_with_limits
 from predcheck.checks.result import Check
 from predcheck.data.reading import TableLike
@@ -31,9 +38,14 @@ class NpcResult(SimulationResult):
     """`summary` has the count and share of records below and above each level's interval."""
 
     check: ClassVar[str] = "npc"
+    aggregates = ("summary", "exclusions", "bins")
 
     options: NpcOptions
     bins: pd.DataFrame
+
+    def without_individuals(self) -> Self:
+        bins, summary = privacy.bins_without_extremes(self.bins, [self.summary], self.strata)
+        return replace(super().without_individuals(), bins=bins, summary=summary)
 
 
 def _shares_outside(values: Floats, against: Floats, cells: Cells, options: NpcOptions) -> Floats:
@@ -65,6 +77,7 @@ def npc(observed: TableLike, simulated: Any, **options: Any) -> NpcResult:
     study, limits = study_with_limits(observed, simulated, settings)
     binned = Binned.of(study, settings)
     settings.require_replicates(len(study.simulated.matrix))
+    check_summary_limits(2 * len(settings.levels) * len(binned.bin_of_cell), len(study.simulated.matrix))
     values = np.vstack([study.y[binned.order], study.simulated.select(binned.order).copy()])
     for side, limit in limits.by_side.items():
         values[0] = np.where(limits.censored[binned.order] == side, limit[binned.order], values[0])
@@ -73,7 +86,7 @@ def npc(observed: TableLike, simulated: Any, **options: Any) -> NpcResult:
     shares = _shares_outside(values, values[1:], cells, settings)
     # A replicate helps to make its own intervals. For the test the data must too, or they look extreme.
     alike = _shares_outside(values, values, cells, settings)
-    comparison = compare(shares, settings, tested=alike)
+    comparison = compare(Summaries(shares, alike), settings)
     compared = comparison.columns()
     del compared["global_lower"], compared["global_upper"]  # They are not on the scale of what is shown.
     per_cell = 2 * len(settings.levels)

@@ -1,15 +1,22 @@
 """Normalised prediction distribution errors, with and without decorrelation."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Floats
+from predcheck.checks import privacy
 from predcheck.checks.binned import Binned
-from predcheck.checks.comparison import SimulationResult, compare, study_fields
+from predcheck.checks.comparison import (
+    SimulationResult,
+    Summaries,
+    check_summary_limits,
+    compare,
+    study_fields,
+)
 from predcheck.checks.limits import CensoredBinnedOptions, Limits, study_with_limits
 from predcheck.checks.npde_tests import distribution_tests
 from predcheck.checks.result import Check, part_numbers, stacked
@@ -38,12 +45,17 @@ class NpdeResult(SimulationResult):
     prediction, `qq` their order statistics, and `tests` the tests of mean, variance and normality."""
 
     check: ClassVar[str] = "npde"
+    aggregates = ("summary", "exclusions", "bins", "tests")
 
     options: NpdeOptions
     records: pd.DataFrame
     bins: pd.DataFrame
     qq: pd.DataFrame
     tests: pd.DataFrame
+
+    def without_individuals(self) -> Self:
+        bins, summary = privacy.bins_without_extremes(self.bins, [self.summary], [*self.strata, "against"])
+        return replace(super().without_individuals(), bins=bins, summary=summary)
 
 
 def _impute(y: Floats, replicates: Floats, limits: Limits, seed: int) -> None:
@@ -122,6 +134,8 @@ def npde(observed: TableLike, simulated: Any, **options: Any) -> NpdeResult:
     settings = validated(NpdeOptions, options)
     study, limits = study_with_limits(observed, simulated, settings, np.random.default_rng(settings.seed))
     study.require_subjects("Records are decorrelated within each subject.")
+    by_x = Binned.of(study, settings)
+    check_summary_limits(len(settings.quantiles) * len(by_x.bin_of_cell), len(study.simulated.matrix))
     y, replicates = study.y.copy(), np.ascontiguousarray(study.simulated.copy().T)
     _impute(y, replicates, limits, settings.seed)
     pde, own = _decorrelated(study, y, replicates, settings.metric == "npde")
@@ -135,11 +149,11 @@ def npde(observed: TableLike, simulated: Any, **options: Any) -> NpdeResult:
         update={"bins": f"equal_count:{np.clip(len(y) // len(study.strata) // 40, 1, 10)}"}
     )
     axes = {
-        "x": Binned.of(study, settings),
+        "x": by_x,
         "prediction": Binned.of(replace(study, records=replace(study.records, x=prediction)), by_prediction),
     }
     quantiles = np.hstack([_binned_quantiles(binned, values, settings) for binned in axes.values()])
-    comparison = compare(quantiles, settings)
+    comparison = compare(Summaries(quantiles, quantiles), settings)
     keys = pd.concat(
         [b.cell_table(len(settings.quantiles), {}).assign(against=name) for name, b in axes.items()],
         ignore_index=True,

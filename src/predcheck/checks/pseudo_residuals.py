@@ -1,11 +1,12 @@
 """Who is mispredicted: pseudo-value minus prediction, against a covariate."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 from pydantic import Field
 
+from predcheck.checks import privacy
 from predcheck.checks.calibration import SmoothOptions
 from predcheck.checks.cohort.cohort import Cohort, CohortResult
 from predcheck.checks.result import Check
@@ -25,9 +26,17 @@ class ResidualResult(CohortResult):
     """`summary` has the mean residual of groups along the covariate, and `curves` its smooth."""
 
     check: ClassVar[str] = "pseudo_residuals"
+    aggregates = ("summary", "exclusions", "censoring", "curves")
 
     options: ResidualOptions
     curves: pd.DataFrame
+
+    def without_individuals(self) -> Self:
+        keys = [*self.strata, "horizon", "state"]
+        curves = privacy.curves_on_round_grid(self.curves, keys, "x", ["error", "lower", "upper"])
+        return replace(
+            super().without_individuals(), curves=curves, summary=self.summary[self.summary["n"] > 1]
+        )
 
 
 @documented(ResidualOptions)

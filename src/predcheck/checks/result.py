@@ -1,22 +1,27 @@
 """What every check returns, and how the other layers find a check."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from html import escape
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Ints, Values
+from predcheck.checks.privacy import hidden_filters
 from predcheck.data.table import Table
+from predcheck.errors import InputError
 from predcheck.options import Options
+from predcheck.words import listing
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
     check: ClassVar[str]
+    aggregates: ClassVar[Collection[str]] = ()
+    """The tables that, after `without_individuals`, describe no subject. Any other is taken to."""
 
     options: Options
     strata: tuple[str, ...]
@@ -25,6 +30,31 @@ class Result:
     exclusions: pd.DataFrame
     notes: tuple[str, ...]
     inputs: tuple[Table, ...]
+    stratum_sizes: tuple[int, ...]
+    """The subjects of each stratum; none where they cannot be counted."""
+    id_columns: tuple[str, ...]
+
+    def without_individuals(self) -> Self:
+        """For a report that may show no subject's own values. Each check adds what its tables need."""
+        if 1 in self.stratum_sizes:
+            raise InputError(
+                f"individual_data is false, but a stratum of {listing(self.strata)} has a single subject. "
+                "Filter it out, or merge it with another."
+                if self.strata
+                else "individual_data is false, but the check has a single subject."
+            )
+        filters = dict(self.options)["filter"]
+        hidden = hidden_filters(filters, self.inputs, self.id_columns)
+        reasons = {f"filter {text}": f"filter {shown}" for text, shown in hidden.items()}
+        return replace(
+            self,
+            options=self.options.model_copy(
+                update={"filter": tuple(hidden.get(each, each) for each in filters)}
+            ),
+            exclusions=self.exclusions.assign(
+                reason=[reasons.get(each, each) for each in self.exclusions["reason"]]
+            ),
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

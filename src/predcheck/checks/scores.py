@@ -12,6 +12,7 @@ from predcheck.checks.cohort.cohort import Cohort, CohortResult
 from predcheck.checks.cohort.group import WeightedCell
 from predcheck.checks.cohort.options import CohortOptions
 from predcheck.checks.result import Check
+from predcheck.errors import check_limit
 from predcheck.numerics import scoring
 from predcheck.numerics.intervals import normal_critical_value
 from predcheck.numerics.scoring import Score
@@ -26,6 +27,7 @@ class ScoresResult(CohortResult):
     """`summary` has the scores, and `differences` each model's minus each earlier one's."""
 
     check: ClassVar[str] = "scores"
+    aggregates = ("summary", "exclusions", "censoring", "differences")
 
     differences: pd.DataFrame
     censoring_states: tuple[str, ...]
@@ -71,6 +73,7 @@ def scores(history: Any, predictions: Any, **options: Any) -> ScoresResult:
     settings = validated(CohortOptions, options)
     cohort = Cohort.of(history, predictions, settings)
     models = cohort.predicted.models
+    check_limit("pairs of models × cells", cohort.n_cells * (len(models) - 1) // 2, "The check")
     z = normal_critical_value(settings.interval)
     censoring_states = cohort.censoring_states
     rows: dict[int, dict[str, float]] = {}

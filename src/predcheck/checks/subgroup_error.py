@@ -1,8 +1,8 @@
 """The horizon error within the levels of each of several variables, for a forest plot."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -34,13 +34,42 @@ class SubgroupResult(CohortResult):
     """`summary` is that of `horizon_error`, with `variable`, `level` and `n` for each subgroup."""
 
     check: ClassVar[str] = "subgroup_error"
+    aggregates = ("summary", "exclusions", "censoring")
 
     options: SubgroupOptions
+    open_levels: Mapping[tuple[str, str], str]
+    """For the lowest and highest level of each variable that was cut, a name without the extreme value."""
+
+    def without_individuals(self) -> Self:
+        """A subgroup of one is left out, and the outer quartiles are named by their inner ends."""
+        keys = [name for name in self.censoring if name in (*self.strata, "variable", "level")]
+        summary = self.summary[self.summary["n"] > 1]
+        censoring = self.censoring.merge(summary[keys].drop_duplicates())
+        notes = self.notes
+        if len(summary) < len(self.summary):
+            notes = (*notes, "Subgroups of a single subject are not shown.")
+
+        def renamed(table: pd.DataFrame) -> pd.DataFrame:
+            pairs = zip(table["variable"], table["level"], strict=True)
+            return table.assign(level=[self.open_levels.get(pair, pair[1]) for pair in pairs])
+
+        return replace(
+            super().without_individuals(), summary=renamed(summary), censoring=renamed(censoring), notes=notes
+        )
+
+
+def _is_cut(column: pd.Series) -> bool:
+    return bool(column.dtype.kind in "fi" and column.nunique() > _MOST_NUMERIC_LEVELS)
+
+
+def _open_ended(ranges: list[str]) -> dict[str, str]:
+    lowest, highest = ranges[0], ranges[-1]
+    return {lowest: f"{lowest.split(' to ')[-1]} or less", highest: f"{highest.split(' to ')[0]} or more"}
 
 
 def _levels(column: pd.Series, name: str) -> Iterator[tuple[str, Ints]]:
     missing = column.isna().to_numpy()
-    if column.dtype.kind in "fi" and column.nunique() > _MOST_NUMERIC_LEVELS:
+    if _is_cut(column):
         values = column.to_numpy(float, na_value=np.nan)
         codes = np.where(missing, -1, assign(values, equal_count(values[~missing], 4)))
         parts = [values[codes == code] for code in range(codes.max() + 1)]
@@ -67,9 +96,16 @@ def subgroup_error(history: Any, predictions: Any, **options: Any) -> SubgroupRe
     settings = validated(SubgroupOptions, options)
     cohort = Cohort.of(history, predictions, settings)
     splits = [(EVERYONE, "", cohort.everyone.members)]
+    open_levels: dict[tuple[str, str], str] = {}
     for name in dict.fromkeys(settings.subgroups):
-        splits += [(name, *level) for level in _levels(cohort.members.column(name, "subgroups"), name)]
+        column = cohort.members.column(name, "subgroups")
+        levels = list(_levels(column, name))
+        splits += [(name, *level) for level in levels]
+        if _is_cut(column):
+            ranges = [level for level, _ in levels[:-1]]
+            open_levels |= {(name, level): shown for level, shown in _open_ended(ranges).items()}
     per_group = int(np.prod(cohort.predicted.values.shape[:3]))
+    check_limit("cells", len(cohort.subgroups) * len(splits) * per_group, "The check")
     cells = []
     parts = []
     adjustments = []
@@ -86,7 +122,7 @@ def subgroup_error(history: Any, predictions: Any, **options: Any) -> SubgroupRe
     summary = cohort.table(np.concatenate(cells), stacked(parts)).take(order).reset_index(drop=True)
     strata = np.array([numbers[0] // per_group for numbers in cells])
     censoring = cohort.subgroups.table(strata, stacked(adjustments))
-    return SubgroupResult(**cohort.result_fields(censoring), summary=summary)
+    return SubgroupResult(**cohort.result_fields(censoring), summary=summary, open_levels=open_levels)
 
 
 CHECK = Check(subgroup_error, SubgroupOptions, ("history", "predictions"))

@@ -15,7 +15,8 @@ from predcheck.grammar.settings import FigureSettings
 from predcheck.options import validated
 from predcheck.report.criteria import Criteria
 from predcheck.report.data_sets import LAYOUTS
-from predcheck.report.run import Outcome, run_checks
+from predcheck.report.folder import refuse_input, writing
+from predcheck.report.run import Outcome, input_files, run_checks
 from predcheck.report.spec import Output, Spec
 
 _DEFAULT_FOLDER = "predcheck-report"
@@ -77,14 +78,21 @@ def _spec(given: argparse.Namespace) -> Spec:
     return validated(Spec, content | {"checks": [check | values_in(given, "option")]})
 
 
-def _draw(outcome: Outcome, which: str | None, path: Path) -> None:
+def _shows_individuals(outcome: Outcome, which: str | None) -> bool:
+    return any(figure.shows_individuals for figure in outcome.section().figures if figure.name == which)
+
+
+def _draw(outcome: Outcome, which: str | None, path: Path, individual_data: bool) -> None:
     from predcheck.grammar.plot import plot, save
 
+    if which and not individual_data and _shows_individuals(outcome, which):
+        raise InputError(f"The figure {which} shows individual data, which were to be left out.")
     drawn = plot(outcome.result, which, **dict(outcome.heading.figure)).draw()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        save(drawn, Path(folder, path.name))
-        Path(folder, path.name).replace(path)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            save(drawn, Path(folder, path.name))
+            Path(folder, path.name).replace(path)
     print(f"Wrote {path}")
 
 
@@ -102,7 +110,8 @@ def run(given: argparse.Namespace) -> int:
         )
         raise InputError(as_flag.removeprefix("checks[1]: ")) from error
     if given.figure:
-        _draw(outcomes[0], given.which, given.figure)
+        refuse_input(given.figure, input_files(spec, Path(), outcomes))
+        _draw(outcomes[0], given.which, given.figure, spec.output.individual_data)
     if given.output or given.format or not given.figure:
         from predcheck.report.assemble import write_report
 

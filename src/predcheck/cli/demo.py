@@ -7,7 +7,7 @@ from pathlib import Path
 from predcheck.cli.flags import add_output_flags
 from predcheck.cli.report import run_spec
 from predcheck.report.examples import SPECS, example_tables, write_tables
-from predcheck.report.folder import publish
+from predcheck.report.folder import locked, publish
 from predcheck.shipped import shipped
 
 
@@ -23,8 +23,8 @@ def run(given: argparse.Namespace) -> int:
         for name in SPECS:
             _editor_hint, spec = (shipped("reports") / name).read_bytes().split(b"\n", 1)
             Path(folder, name).write_bytes(spec)
-        publish(
-            Path(folder), [*SPECS, *(f"data/{name}" for name in tables)], given.output, ".predcheck-demo.json"
-        )
+        names = [*SPECS, *(f"data/{name}" for name in tables)]
+        with locked(given.output):
+            publish(Path(folder), names, given.output, (), ".predcheck-demo.json")
     print(f"Wrote simulated data and two specs to {given.output}")
     return max(run_spec(given.output / name, None, given.format) for name in SPECS)

@@ -4,12 +4,14 @@ import argparse
 import json
 import os
 import shutil
+from itertools import chain, count
 from pathlib import Path
 from string import Template
 
 from predcheck.cli.history_starter import layout_lines, prediction_layout_lines
 from predcheck.data.reading import as_table
 from predcheck.errors import InputError
+from predcheck.report.folder import writing
 from predcheck.report.schema import spec_schema
 from predcheck.shipped import shipped
 from predcheck.words import listing
@@ -94,12 +96,23 @@ def _data_set(role: str, path: str, layout: list[str]) -> str:
     return "\n".join([*lines, *(f"      {line}" for line in layout), ""])
 
 
+def _schema_path(spec: Path, text: str) -> Path:
+    """The first name that is free, or already holds this schema."""
+    names = chain([_SCHEMA], (f"predcheck-{number}.schema.json" for number in count(2)))
+    return next(
+        path
+        for path in map(spec.with_name, names)
+        if path != spec
+        and (not os.path.lexists(path) or (path.is_file() and path.read_bytes() == text.encode()))
+    )
+
+
 def run(given: argparse.Namespace) -> int:
     if len(given.files) not in (0, 2):
         raise InputError("Name two files: OBSERVED SIMULATED, or HISTORY PREDICTIONS.")
     folder = given.output.parent
     for path in (given.output, *[folder / _TEMPLATES] * given.templates):
-        if path.exists():
+        if os.path.lexists(path):
             raise InputError(f"{path} exists already. Remove it, or choose another name with -o.")
     tables = [as_table(path, "table") for path in given.files]
     is_clinical = given.clinical or any(table.find(*_CLINICAL_COLUMNS) for table in tables)
@@ -119,8 +132,10 @@ def run(given: argparse.Namespace) -> int:
     paths = [Path(os.path.relpath(path, folder)).as_posix() for path in given.files] or [
         f"{role}.csv" for role in roles
     ]
+    schema_text = json.dumps(spec_schema(), indent=1)
+    schema = _schema_path(given.output, schema_text)
     text = _STARTER.substitute(
-        schema=_SCHEMA,
+        schema=schema.name,
         name=" ".join(given.output.name.split()),
         template=f"{_TEMPLATES}/{kind}.qmd" if given.templates else kind,
         title="Model validation" if is_clinical else "Model evaluation",
@@ -131,9 +146,12 @@ def run(given: argparse.Namespace) -> int:
             else _VPC.format(hide="# " * (not any(table.find("PRED") for table in tables)))
         ),
     )
-    folder.mkdir(parents=True, exist_ok=True)
-    given.output.write_text(text, encoding="utf-8")
-    (folder / _SCHEMA).write_text(json.dumps(spec_schema(), indent=1), encoding="utf-8")
+    for path, content in ((schema, schema_text), (given.output, text)):
+        with writing(path):
+            folder.mkdir(parents=True, exist_ok=True)
+            path.write_text(content, encoding="utf-8", newline="\n")
+    if schema.name != _SCHEMA:
+        print(f"{folder / _SCHEMA} differs from this version's schema and was kept. The new one is {schema}.")
     if given.templates:
         shutil.copytree(shipped("templates"), folder / _TEMPLATES, copy_function=shutil.copyfile)
     task = f"Fill in {listing(open_keys)} under the history's layout" if open_keys else "Edit it"

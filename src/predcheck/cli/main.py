@@ -3,6 +3,7 @@
 import argparse
 import gc
 import io
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ from predcheck import __version__
 from predcheck.checks import CHECKS
 from predcheck.errors import InputError
 
-_BAD_INPUT, _FAULT, _INTERRUPTED = 2, 3, 130
+_BAD_INPUT, _FAULT, _SIGNALLED = 2, 3, 128
+_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _COMMANDS = {
     "report": "run the checks of a spec file and write one report",
     "init": "write a starter spec for your files",
@@ -46,23 +48,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     arguments = sys.argv[1:] if arguments is None else arguments
-    given = _parser(arguments[0] if arguments else None).parse_args(arguments)
     try:
+        given = _parser(arguments[0] if arguments else None).parse_args(arguments)
         return int(given.run(given))
     except (InputError, OSError) as error:
         print(f"predcheck: {error}", file=sys.stderr)
         return _BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except KeyboardInterrupt as stop:
+        return _SIGNALLED + int(stop.args[0] if stop.args else signal.SIGINT)
     except Exception:  # Python's own status would be 1, which CI reads as a criterion not met.
         traceback.print_exc()
         return _FAULT
+
+
+def _stop(number: int, frame: object) -> None:
+    """Unwind, which ends Quarto and removes temporary folders. A second signal must not cut that short."""
+    for each in _STOPS:
+        signal.signal(each, signal.SIG_IGN)
+    raise KeyboardInterrupt(number)
 
 
 def program() -> int:
     """`main` as a process of its own."""
     # Imports and drawing make millions of long-lived objects, which the collector would rescan.
     gc.set_threshold(200_000)
+    for each in _STOPS:
+        if signal.getsignal(each) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(each, _stop)
     status = main()
     gc.freeze()
     return status

@@ -16,7 +16,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "spec", type=Path, metavar="SPEC", help="The YAML file; its paths are relative to it."
     )
     add_output_flags(parser, None)
-    parser.set_defaults(run=lambda given: run_spec(given.spec, given.output, given.format))
+    parser.add_argument(
+        "--trust-template",
+        action="store_true",
+        help="Run the filters and other code of the spec's own template.",
+    )
+    parser.set_defaults(
+        run=lambda given: run_spec(given.spec, given.output, given.format, given.trust_template)
+    )
 
 
 def exit_status(outcomes: Sequence[Outcome]) -> int:
@@ -32,7 +39,9 @@ def exit_status(outcomes: Sequence[Outcome]) -> int:
     return int(not all(verdict.met for _, verdict in verdicts))
 
 
-def run_spec(path: Path, folder: Path | None, formats: Sequence[str] | None) -> int:
+def run_spec(
+    path: Path, folder: Path | None, formats: Sequence[str] | None, trusts_template: bool = False
+) -> int:
     spec = load_spec(path)
     if formats:
         spec = spec.model_copy(update={"output": validated(Output, dict(spec.output) | {"formats": formats})})
@@ -40,6 +49,6 @@ def run_spec(path: Path, folder: Path | None, formats: Sequence[str] | None) -> 
     from predcheck.report.assemble import write_report
 
     target = folder or path.parent / (spec.output.folder or f"{path.stem}-report")
-    write_report(spec, outcomes, path.parent, target)
+    write_report(spec, outcomes, path.parent, target, spec_file=path, trusts_template=trusts_template)
     print(f"Wrote {', '.join(str(target / f'report.{name}') for name in spec.output.formats)}")
     return exit_status(outcomes)

@@ -211,7 +211,7 @@ class EventStudy:
             account.in_use, course_of[subject, _simulated_endpoints(observed, rows, options)], -1
         )
         shape = (int(replicate.max()) + 1, n_courses)
-        check_limit("simulated values", shape[0] * shape[1], simulated.name)
+        check_limit("simulated rows of events or of another design", shape[0] * shape[1], simulated.name)
         slot = np.where(course >= 0, replicate * n_courses + course, -1)
         in_replicate = np.where(is_followed[subject], replicate * n_subjects + subject, -1)
         model = _outcomes(rows, in_replicate, slot, shape, options.occurrence)
@@ -244,8 +244,13 @@ class EventStudy:
         return self.observed.table, self.simulated
 
     @property
+    def subjects(self) -> Ints:
+        """Of each course."""
+        return self.observed.subject[self.observed.first_rows]
+
+    @property
     def n_subjects(self) -> int:
-        return len(np.unique(self.observed.subject[self.observed.first_rows]))
+        return len(np.unique(self.subjects))
 
     @cached_property
     def id_ranks(self) -> Ints:

@@ -15,7 +15,7 @@ from predcheck.data.reading import TableLike, as_table
 from predcheck.data.state_codes import Codes, StateCodes, is_cdisc_flag
 from predcheck.data.stays import Rows, Stays, checked_stays
 from predcheck.data.table import Table
-from predcheck.errors import InputError
+from predcheck.errors import InputError, check_limit
 from predcheck.options import documented, validated
 from predcheck.words import label
 
@@ -47,6 +47,7 @@ class History:
 
     def __init__(self, table: TableLike, **layout: Any) -> None:
         self.table = as_table(table, "history")
+        check_limit("rows of a history", self.table.n_rows, self.table.name)
         self.layout = validated(HistoryLayout, layout)
         self.whole = self
         """The history that this one is a part or a resample of."""

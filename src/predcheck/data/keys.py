@@ -121,6 +121,11 @@ class Strata:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def sizes(self, subjects: Ints) -> tuple[int, ...]:
+        """How many of the rows' subjects each stratum has."""
+        pairs = pd.unique(subjects * len(self) + self.codes)
+        return tuple(np.bincount(pairs % len(self), minlength=len(self)).tolist())
+
     def members(self) -> list[Ints]:
         order = np.argsort(self.codes.astype(np.int16), kind="stable")
         return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self)))[:-1])

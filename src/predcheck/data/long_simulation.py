@@ -13,7 +13,7 @@ from predcheck.data.replicates import Replicates, SimulatedColumns
 from predcheck.data.row_rules import ENDPOINT_COLUMNS, RowAccount, endpoint_codes
 from predcheck.data.study import Study
 from predcheck.data.table import Table
-from predcheck.errors import InputError
+from predcheck.errors import InputError, check_limit
 from predcheck.words import listing
 
 
@@ -21,6 +21,7 @@ def simulated_rows(
     table: Table, own: SimulatedColumns, options: RowOptions, x: str, needs_every_column: bool
 ) -> RowAccount:
     """The account of a simulation's rows, by the observed table's rules and filter."""
+    check_limit("simulated rows of events or of another design", table.n_rows, table.name)
     renamed = {x.casefold(): own.x, options.id.casefold(): own.id}
     conditions = []
     for condition in map(Condition.parse, options.filter):

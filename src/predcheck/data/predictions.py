@@ -149,7 +149,7 @@ class Predictions:
         return Cube(by_subject[None], [self.layout.model or UNNAMED], horizons, states, self._ids)
 
     def _from_table(self, table: Table, is_state: Callable[[str], bool], chosen: Sequence[float]) -> Cube:
-        check_limit("predicted probabilities", table.n_rows, table.name)
+        check_limit("rows of predictions", table.n_rows, table.name)
         columns = PredictionColumns.of(table, self.layout, is_state, chosen)
         keys = {role: table.column(name) for role, name in columns.keys.items()}
         axes, values = arrange(table, keys, [_probabilities(table, name) for name in columns.values])

@@ -246,6 +246,8 @@ def _fold(batches: Iterator[Columns], design: Design, stack: Stack, label: str |
             if name in parts:
                 parts[name].append(block)
         done += k
+        # A prediction or a flag that differs between replicates takes as much room as the outcome.
+        check_limit("simulated values", done * _length(first) * len(parts), "The simulation")
     for name, values in first.items():
         blocks_of_column = parts.pop(name, [values[None]])
         stack.columns[name] = (

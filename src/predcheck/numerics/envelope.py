@@ -6,15 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predcheck.arrays import Floats, Ints
+from predcheck.arrays import Bools, Floats, Ints
 from predcheck.numerics.quantiles import exact
 
 
-class Envelope(NamedTuple):
-    lower: Floats
-    upper: Floats
+class GlobalTest(NamedTuple):
     p_value: float
     p_by_part: Floats
+    is_kept: Bools
+    """The data sets that the test does not reject."""
+
+    def envelope(self, summaries: Floats) -> Floats:
+        """The range of the kept data sets in each cell: 2 × cells."""
+        kept = summaries[self.is_kept]
+        return np.stack([np.fmin.reduce(kept, initial=np.nan), np.fmax.reduce(kept, initial=np.nan)])
 
 
 def _continuous_ranks(ordered: Floats) -> Floats:
@@ -52,36 +57,54 @@ def _centrality(cells: Floats) -> Floats:
     return centrality.reshape(cells.shape)
 
 
-def _area_measure(centrality: Floats) -> Floats:
-    """R − mean(max(R − c, 0)) over the cells, with R = ⌈min c⌉; smaller is more extreme."""
-    extreme_rank = np.ceil(centrality.min(axis=0))
-    measure = extreme_rank - np.maximum(extreme_rank - centrality, 0).mean(axis=0)
-    return np.asarray(measure.round(11))  # Rounding keeps tied measures tied.
+class Extremeness(NamedTuple):
+    """What the area measure needs to know of each data set. Blocks of cells can be added one at a time."""
+
+    least: Floats
+    """min c over the cells"""
+    shortfall: Floats
+    """Σ max(R − c, 0) over the cells, with R = ⌈min c⌉"""
+    n_cells: int
+
+    @classmethod
+    def of(cls, summaries: Floats) -> "Extremeness":
+        """`summaries` is data sets × cells."""
+        centrality = _centrality(np.ascontiguousarray(summaries.T))
+        least = centrality.min(axis=0)
+        return cls(least, np.maximum(np.ceil(least) - centrality, 0).sum(axis=0), len(centrality))
+
+    def joined(self, other: "Extremeness") -> "Extremeness":
+        least = np.minimum(self.least, other.least)
+        # A block whose own R is higher has no cell below the joint one.
+        first, second = (part.shortfall * (np.ceil(part.least) == np.ceil(least)) for part in (self, other))
+        return Extremeness(least, first + second, self.n_cells + other.n_cells)
+
+    @property
+    def n_as_extreme(self) -> Ints:
+        """By the measure R − mean(max(R − c, 0)), of which smaller is more extreme."""
+        measure = np.ceil(self.least) - self.shortfall / self.n_cells
+        return _n_at_most(measure.round(11))  # Rounding keeps tied measures tied.
 
 
-def _n_as_extreme(measure: Floats) -> Ints:
+def _n_at_most(measure: Floats) -> Ints:
     return np.searchsorted(np.sort(measure), measure, side="right")
 
 
-def global_envelope(parts: Sequence[Floats], level: float) -> Envelope:
-    """Test the first row against the others. Each part is data sets × cells, and gets an equal share.
+def global_test(parts: Sequence[Extremeness], level: float) -> GlobalTest:
+    """Test the first data set against the others. Each part gets an equal share of the level.
 
     A data set is as extreme as its most extreme part. Ranking that among the data sets keeps the size
-    exact, however the parts are correlated. The envelope is the range of the sets that are not rejected.
+    exact, however the parts are correlated.
     """
-    cells = np.ascontiguousarray(np.hstack(parts).T)
-    centrality = _centrality(cells)
-    ends = np.cumsum([part.shape[1] for part in parts])
-    by_part = np.array([_n_as_extreme(_area_measure(each)) for each in np.split(centrality, ends[:-1])])
-    s = cells.shape[1]
+    by_part = np.array([part.n_as_extreme for part in parts])
+    s = by_part.shape[1]
     measure = by_part.min(axis=0).astype(float)
     if len(parts) > 1:  # Between the leaders of two parts, the one further out comes first.
-        measure += centrality.min(axis=0).round(9) / s
-    kept = cells[:, measure >= np.sort(measure)[s - ceil(exact(level) * s)]]
-    p_value = float(_n_as_extreme(measure)[0] / s)
-    return Envelope(np.fmin.reduce(kept, axis=1), np.fmax.reduce(kept, axis=1), p_value, by_part[:, 0] / s)
+        measure += np.min([part.least for part in parts], axis=0).round(9) / s
+    is_kept = measure >= np.sort(measure)[s - ceil(exact(level) * s)]
+    return GlobalTest(float(_n_at_most(measure)[0] / s), by_part[:, 0] / s, is_kept)
 
 
 def two_sided_p_values(statistic: Floats) -> Floats:
     """For each data set, the share of them whose statistic is at least as extreme, in either direction."""
-    return np.asarray(_n_as_extreme(_area_measure(_centrality(statistic[None]))) / len(statistic))
+    return np.asarray(Extremeness.of(statistic[:, None]).n_as_extreme / len(statistic))

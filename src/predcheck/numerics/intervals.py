@@ -1,11 +1,13 @@
 """Pointwise and simultaneous intervals for probabilities."""
 
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
 
 from predcheck.arrays import Floats, Ints
 
+BLOCK = 128
 _DRAWS = 20_000
 _NO_VARIANCE = 1e-20
 
@@ -14,21 +16,46 @@ def normal_critical_value(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
-def sup_t_critical_value(covariance: Floats, level: float, seed: int) -> float:
-    """The quantile of the largest absolute standardised error; cells without variance are left out."""
+def windows(n_cells: int) -> list[slice]:
+    """Each block of cells, together with the block before it."""
+    return [slice(max(first - BLOCK, 0), first + BLOCK) for first in range(0, n_cells, BLOCK)]
+
+
+def _power(matrix: Floats, exponent: float) -> Floats:
+    """The symmetric root is unique, so the same draws give the same value on every machine."""
+    values, vectors = np.linalg.eigh(matrix)
+    is_positive = values > 1e-10
+    return np.asarray((vectors * is_positive * np.where(is_positive, values, 1) ** exponent) @ vectors.T)
+
+
+def _conditional_draw(covariance: Floats, n_earlier: int) -> tuple[Floats, Floats]:
+    """A and B such that A·(the earlier block) + B·(new noise) has the right correlations."""
     varies = np.flatnonzero(np.diag(covariance) > _NO_VARIANCE)
-    pointwise = normal_critical_value(level)
-    if len(varies) < 2:
-        return pointwise
     sd = np.sqrt(np.diag(covariance)[varies])
-    values, vectors = np.linalg.eigh(covariance[np.ix_(varies, varies)] / np.outer(sd, sd))
-    # The symmetric root is unique, so the same draws give the same value on every machine.
-    root = (vectors * np.sqrt(np.where(values > 1e-10, values, 0))) @ vectors.T
+    correlation = covariance[np.ix_(varies, varies)] / np.outer(sd, sd)
+    k = int(np.searchsorted(varies, n_earlier))
+    regression = correlation[k:, :k] @ _power(correlation[:k, :k], -1)
+    return regression, _power(correlation[k:, k:] - regression @ correlation[:k, k:], 0.5)
+
+
+def sup_t_critical_value(covariances: Sequence[Floats], level: float, seed: int) -> float:
+    """The quantile of the largest absolute standardised error; cells without variance are left out.
+
+    `covariances` are those of the `windows`. Each block is drawn given only the one before it, since errors
+    at later horizons depend on earlier ones through the latest. That keeps the cost linear in the horizons.
+    """
+    steps = [_conditional_draw(each, BLOCK if i else 0) for i, each in enumerate(covariances)]
+    pointwise = normal_critical_value(level)
+    if sum(len(root) for _, root in steps) < 2:
+        return pointwise
     generator = np.random.default_rng(seed)
-    largest = [
-        np.abs(root @ generator.standard_normal((len(sd), _DRAWS // 10))).max(axis=0) for _ in range(10)
-    ]
-    return max(pointwise, float(np.quantile(np.concatenate(largest), level)))
+    largest = np.zeros((10, _DRAWS // 10))
+    for of_batch in largest:
+        errors = np.empty((0, len(of_batch)))
+        for regression, root in steps:
+            errors = regression @ errors + root @ generator.standard_normal((len(root), len(of_batch)))
+            np.maximum(of_batch, np.abs(errors).max(axis=0, initial=0), out=of_batch)
+    return max(pointwise, float(np.quantile(largest, level)))
 
 
 def effective_size(observed: Floats, se: Floats | float, otherwise: Floats | Ints | float) -> Floats:

@@ -12,7 +12,7 @@ from predcheck.report import provenance, quarto
 from predcheck.report.blocks import Bullets, Section, Table
 from predcheck.report.document import Document, new_document, today
 from predcheck.report.figures import draw_figures
-from predcheck.report.run import Outcome
+from predcheck.report.run import Outcome, input_files
 from predcheck.report.spec import Spec
 from predcheck.words import capital, count, label, listing, number
 
@@ -140,11 +140,20 @@ def _default_template(parts: Sequence[_Part]) -> str:
     )
 
 
-def write_report(spec: Spec, outcomes: Sequence[Outcome], base: Path, target: Path) -> list[str]:
+def write_report(
+    spec: Spec,
+    outcomes: Sequence[Outcome],
+    base: Path,
+    target: Path,
+    *,
+    spec_file: Path | None = None,
+    trusts_template: bool = False,
+) -> list[str]:
     """Returns each check's main finding."""
     parts = [_Part(outcome, outcome.section()) for outcome in outcomes]
     title = spec.title or parts[0].title
-    with new_document(target, spec.output, base) as document:
+    protected = [*input_files(spec, base, outcomes), *filter(None, [spec_file])]
+    with new_document(target, spec.output, base, protected) as document:
         markdown, date = document.markdown, spec.date or today()
         inputs, versions = (
             provenance.inputs_of(outcomes),
@@ -152,8 +161,8 @@ def write_report(spec: Spec, outcomes: Sequence[Outcome], base: Path, target: Pa
         )
         records = []
         for part in parts:
-            tables = provenance.tables_of(part.outcome.result, spec.output.individual_data) | dict(
-                part.section.extra_tables
+            tables = provenance.tables_of(
+                part.outcome.result, part.section.extra_tables, spec.output.individual_data
             )
             for name, table in tables.items():
                 document.deferred.append(partial(document.write_table, f"{part.outcome.name}-{name}", table))
@@ -188,5 +197,5 @@ def write_report(spec: Spec, outcomes: Sequence[Outcome], base: Path, target: Pa
             "kinds": [part.outcome.result.check for part in parts],
             "traceability": markdown.blocks(_traceability(parts, inputs, versions)),
         }
-        document.render(spec.template or _default_template(parts), title, context)
+        document.render(spec.template or _default_template(parts), title, context, trusts_template)
     return [part.section.brief for part in parts]

@@ -47,6 +47,10 @@ class DataSets:
         self._tables: dict[str, Any] = {}
         self._wrapped: dict[tuple[str, str], Any] = {}
 
+    @property
+    def paths(self) -> list[Path]:
+        return [self._folder / file for data_set in self._declared.values() for file in data_set.file]
+
     def get(self, role: str, name: Any, path: str) -> Any:
         if role == "predictions" and isinstance(name, Mapping):
             return {model: self.get(role, each, path) for model, each in name.items()}

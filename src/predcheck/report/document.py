@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -19,8 +19,8 @@ import pandas as pd
 from jinja2.sandbox import SandboxedEnvironment
 
 from predcheck.errors import InputError
-from predcheck.report import quarto
-from predcheck.report.folder import publish
+from predcheck.report import quarto, template_safety
+from predcheck.report.folder import locked, publish, writing
 from predcheck.report.markdown import PLACEHOLDER, Markdown
 from predcheck.report.spec import Output
 from predcheck.shipped import shipped
@@ -109,11 +109,7 @@ class Document:
         shutil.copyfile(logo, self.path(f"_report/logo{logo.suffix.lower()}"))
         return self.files[-1]
 
-    def render(self, template: str, title: str, context: Mapping[str, Any]) -> None:
-        folders, name = [shipped("templates")], f"{template}.qmd"
-        if template.endswith(".qmd") or not (folders[0] / name).is_file():
-            own = self._users_file("template", template, (".qmd",))
-            folders, name = [own.parent, *folders], own.name
+    def _filled(self, folders: list[Path], name: str, context: Mapping[str, Any]) -> str:
         # The sandbox keeps a template, like a spec, from running code. Quarto has its own use for {#.
         environment = SandboxedEnvironment(
             loader=jinja2.FileSystemLoader(folders),
@@ -122,11 +118,38 @@ class Document:
             trim_blocks=True,
             keep_trailing_newline=True,
         )
-        common = {"title": self.markdown.whole(title), "logo": self._copy_assets(folders, title)}
         try:
-            text = environment.get_template(name).render(**common, **context)
-        except jinja2.TemplateError as error:
+            return environment.get_template(name).render(context)
+        except (jinja2.TemplateError, UnicodeError) as error:
             raise InputError(f"The template {name} cannot be filled: {error}.") from error
+
+    def _filled_own(self, template: Path, title: str, context: Mapping[str, Any], is_trusted: bool) -> str:
+        usual = shipped("templates")
+        folders = [template.parent, usual]
+        if is_trusted:
+            for path in template.parent.glob("*.lua"):
+                if path.name not in _ASSETS:
+                    shutil.copyfile(path, self.path(path.name))
+        else:
+            for path in filter(Path.exists, (template.parent / name for name in _ASSETS)):
+                template_safety.refuse_edited_code(path, usual / path.name)
+        context = {**context, "logo": self._copy_assets(folders, title)}
+        text = self._filled(folders, template.name, context)
+        if is_trusted:
+            return text
+        return template_safety.made_safe(text, self._filled([usual], "_front.qmd", context), template.name)
+
+    def render(self, template: str, title: str, context: Mapping[str, Any], is_trusted: bool = False) -> None:
+        usual = shipped("templates")
+        context = {**context, "title": self.markdown.whole(title)}
+        if template.isalpha() and (usual / f"{template}.qmd").is_file():
+            text = self._filled(
+                [usual], f"{template}.qmd", {**context, "logo": self._copy_assets([usual], title)}
+            )
+        else:
+            text = self._filled_own(
+                self._users_file("template", template, (".qmd",)), title, context, is_trusted
+            )
         self.path("report.qmd").write_text(re.sub(r"\n{3,}", "\n\n", text), encoding="utf-8", newline="\n")
         self.write_json("_report/strings.json", self.markdown.strings)
         quarto.render(
@@ -153,11 +176,11 @@ class Document:
 
 
 @contextmanager
-def new_document(target: Path, output: Output, base: Path) -> Iterator[Document]:
-    """Publishes on leaving; after an error, any earlier report stays as it was."""
-    if target.exists() and not target.is_dir():
-        raise InputError(f"{target} is a file. Name a folder for the report.")
-    with tempfile.TemporaryDirectory(prefix="predcheck-") as folder:
-        document = Document(Path(folder), output, base, quarto.find_quarto())
-        yield document
-        publish(document.folder, document.files, target)
+def new_document(target: Path, output: Output, base: Path, inputs: Sequence[Path] = ()) -> Iterator[Document]:
+    """Publishes on leaving; after an error, any earlier report stays as it was. `inputs` are left alone."""
+    program = quarto.find_quarto(output.formats)
+    with locked(target), tempfile.TemporaryDirectory(prefix="predcheck-") as folder:
+        document = Document(Path(folder), output, base, program)
+        with writing(Path(folder)):
+            yield document
+        publish(document.folder, document.files, target, inputs)

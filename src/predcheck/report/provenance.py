@@ -1,9 +1,8 @@
 """What a reviewer needs to repeat a run, and `results.json`, which holds it with the results."""
 
-import hashlib
 import json
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -13,12 +12,12 @@ import pandas as pd
 
 from predcheck.checks.result import Result
 from predcheck.errors import InputError
+from predcheck.report.folder import sha256
 from predcheck.report.run import Outcome
 from predcheck.stored import frame_from_json, frame_to_json, plain
 
 RESULTS_VERSION = 1
 _PACKAGES = ("predcheck", "numpy", "pandas", "scipy", "pyarrow", "plotnine", "matplotlib")
-_OF_INDIVIDUALS = ("records", "curve", "qq")
 
 
 def versions(quarto: str) -> dict[str, str]:
@@ -29,11 +28,6 @@ def versions(quarto: str) -> dict[str, str]:
     }
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def inputs_of(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
     """By name only: a path would tell of the machine and its user."""
     tables = {(table.name, table.paths): table for outcome in outcomes for table in outcome.result.inputs}
@@ -42,20 +36,20 @@ def inputs_of(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
             "name": table.name,
             "read_as": table.description,
             "rows": table.n_rows,
-            "sha256": {path.name: _sha256(path) for path in table.paths},
+            "sha256": {path.name: sha256(path) for path in table.paths},
         }
         for table in tables.values()
     ]
 
 
-def tables_of(result: Result, individual_data: bool) -> dict[str, pd.DataFrame]:
-    tables = {name: table for name, table in result.tables().items() if len(table.columns)}
-    if individual_data:
-        return tables
+def tables_of(
+    result: Result, extra: Mapping[str, pd.DataFrame], individual_data: bool
+) -> dict[str, pd.DataFrame]:
+    """Without individual data, only those that the result declares free of it."""
     return {
-        name: table.drop(columns="examples", errors="ignore")
-        for name, table in tables.items()
-        if name not in _OF_INDIVIDUALS
+        name: table
+        for name, table in (result.tables() | dict(extra)).items()
+        if len(table.columns) and (individual_data or name in result.aggregates)
     }
 
 
@@ -77,9 +71,7 @@ def check_record(
         "criteria": plain([asdict(verdict) for verdict in outcome.verdicts]),
         "values": plain(result.scalars()),
         "notes": list(result.notes),
-        "tables": {
-            name: frame_to_json(table) for name, table in tables.items() if name not in _OF_INDIVIDUALS
-        },
+        "tables": {name: frame_to_json(table) for name, table in tables.items() if name in result.aggregates},
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from predcheck.data.keys import Strata, tidy_labels
 from predcheck.data.prediction_columns import UNNAMED, find_column
 from predcheck.data.predictions import Predictions, as_predictions
 from predcheck.data.stays import some_subjects
-from predcheck.errors import InputError
+from predcheck.errors import InputError, check_limit
 from predcheck.words import count, label, listing, nearest
 
 
@@ -177,7 +178,10 @@ class Cohort:
         predicted = predicted_for(sources, history, members.entry, options, described)
         members = members.without(predicted.lacking, "no prediction")
         options = options.model_copy(update={"time_unit": _time_unit(history, options)})
-        return cls(options, members, predicted.of_the_others(), members.strata(by, "by"))
+        cohort = cls(options, members, predicted.of_the_others(), members.strata(by, "by"))
+        check_limit("cells", cohort.n_cells, "The check")
+        check_limit("subjects × states", len(members.ids) * len(history.stays.states), "The cohort")
+        return cohort
 
     def _stated_censoring(self, horizons: Ints) -> Censoring:
         members, paths = self.members, self.members.entry.paths
@@ -250,6 +254,10 @@ class Cohort:
         stratum, h, s = np.unravel_index(cell, (len(self.strata), len(horizons), len(states)))
         return self.strata.table(stratum, {"horizon": horizons[h], "state": pd.Index(states)[s], **columns})
 
+    @property
+    def n_cells(self) -> int:
+        return len(self.subgroups) * prod(self.predicted.values.shape[:3])
+
     def cell_number(self, subgroup: int, model: int, horizon: int, state: int) -> int:
         shape = (len(self.subgroups), *self.predicted.values.shape[:3])
         return int(np.ravel_multi_index((subgroup, model, horizon, state), shape))
@@ -295,6 +303,7 @@ class Cohort:
             for source in members.sources.values()
             if source.table is not source.whole_table
         ]
+        id_columns = [members.history.id_column, *(source.layout.id for source in members.sources.values())]
         return {
             "options": self.options,
             "strata": tuple(self.strata.keys),
@@ -302,6 +311,8 @@ class Cohort:
             "notes": (*notes, *self._censoring_notes(censoring)),
             "censoring": censoring,
             "inputs": tuple(table for table in tables if table is not None),
+            "stratum_sizes": tuple(np.bincount(self.subgroups.codes).tolist()),
+            "id_columns": tuple(name for name in id_columns if name),
             "n_subjects": len(paths),
             "start_states": tuple(
                 sorted(self.state_names[code] for code in np.flatnonzero(np.bincount(paths.initial)))

@@ -17,7 +17,7 @@ from predcheck.data.keys import comparable
 from predcheck.data.pairing import Pairing
 from predcheck.data.predictions import Cube, Predictions
 from predcheck.data.stays import some_subjects, state_key
-from predcheck.errors import InputError
+from predcheck.errors import InputError, check_limit
 from predcheck.words import label, listing, nearest
 
 _OMIT_THEM = "or state missing_predictions='omit' to leave them out"
@@ -238,6 +238,7 @@ def predicted_for(
     for name, predictions in sources.items():
         source = f"{predictions.name} ({name})" if name else predictions.name
         parts.append(_of_members(predictions, source, history, entry, options, described))
+        check_limit("predicted probabilities", sum(part.values.size for part in parts), "The set of models")
     first, *others = parts
     for name, other in zip(list(sources)[1:], others, strict=True):
         same_states = list(map(state_key, other.states)) == list(map(state_key, first.states))

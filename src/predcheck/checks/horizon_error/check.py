@@ -1,7 +1,7 @@
 """From histories and predictions to the error at each horizon."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -29,11 +29,15 @@ class HorizonResult(CohortResult):
     that cannot be right, and `findings` sentences on patterns in the errors."""
 
     check: ClassVar[str] = "horizon_error"
+    aggregates = ("summary", "exclusions", "censoring", "spans", "coherence", "findings")
 
     options: HorizonOptions
     spans: pd.DataFrame
     coherence: pd.DataFrame
     findings: pd.DataFrame
+
+    def without_individuals(self) -> Self:
+        return replace(super().without_individuals(), coherence=self.coherence.drop(columns="examples"))
 
 
 def _span_columns(cohort: Cohort, group: Group) -> dict[str, Any]:

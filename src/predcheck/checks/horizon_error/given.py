@@ -120,6 +120,8 @@ def given_estimates(source: TableLike, options: ErrorOptions) -> dict[str, Any]:
         "exclusions": exclusion_table([("filter", int((~kept).sum()))]),
         "notes": ("The observed and mean predicted values were given, not estimated here.",),
         "inputs": (table,),
+        "stratum_sizes": (),
+        "id_columns": (),
         "n_subjects": 0,
         "start_states": (),
         "censoring": pd.DataFrame(columns=["adjustment", "n_strata", "p_value"]),

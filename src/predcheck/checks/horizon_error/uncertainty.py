@@ -1,6 +1,6 @@
 """The error of one group, with its pointwise and simultaneous intervals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -14,8 +14,15 @@ from predcheck.checks.cohort.group import Group
 from predcheck.checks.cohort.options import ALLOWANCES, CohortOptions
 from predcheck.checks.result import stacked
 from predcheck.data.reading import as_table
-from predcheck.errors import InputError, UnusedOption
-from predcheck.numerics.intervals import effective_size, normal_critical_value, sup_t_critical_value, wilson
+from predcheck.errors import InputError, UnusedOption, check_limit
+from predcheck.numerics.intervals import (
+    BLOCK,
+    effective_size,
+    normal_critical_value,
+    sup_t_critical_value,
+    wilson,
+    windows,
+)
 
 
 class ErrorOptions(CohortOptions):
@@ -43,23 +50,24 @@ class ErrorOptions(CohortOptions):
         return self.uncertainty == "bootstrap" or self.refit is not None
 
 
-def _influence_covariances(group: Group, influence: Floats, means: Floats) -> list[Floats]:
-    """Of the observed values, then of each model's error, which shares its subjects with them.
+def _influence_covariances(group: Group, influence: Floats, means: Floats, cells: slice) -> list[Floats]:
+    """Of some cells' observed values, then of each model's error, which shares its subjects with them.
 
     A subject's influence on the error is Dᵢ = Uᵢ − shareᵢ·(pᵢ − p̄).
     """
-    n, cells = len(group), means[0].size
+    n = len(group)
     shares = group.unfolded.shares
-    u = influence.reshape(cells, n)
-    predicted = group.predicted.reshape(-1, cells, n)
-    covariances = [u @ u.T, *(np.zeros((cells, cells)) for _ in predicted)]
-    for first in range(0, n, 4096):
-        block = slice(first, first + 4096)
-        for total, values, mean in zip(covariances[1:], predicted, means, strict=True):
-            d = mean.reshape(cells, 1) - values[:, block]
+    u = influence.reshape(-1, n)[cells]
+    covariances: list[Floats] = [u @ u.T]
+    for predicted, mean in zip(group.predicted, means, strict=True):
+        total = np.zeros(covariances[0].shape)
+        for first in range(0, n, 4096):
+            block = slice(first, first + 4096)
+            d = mean.reshape(-1, 1)[cells] - predicted.reshape(-1, n)[cells, block]
             d *= shares[block]
             d += u[:, block]
             total += d @ d.T
+        covariances.append(total)
     return covariances
 
 
@@ -89,7 +97,10 @@ def _refitted_means(cohort: Cohort, options: ErrorOptions, members: Values) -> F
     return np.asarray(refitted.everyone.mean_predicted[:, :, order])
 
 
-def _bootstrap_covariances(cohort: Cohort, group: Group, options: ErrorOptions) -> list[Floats]:
+def _bootstrap_draws(cohort: Cohort, group: Group, options: ErrorOptions) -> Floats:
+    """(the observed values and each model's error) × resamples × cells"""
+    check_limit("resamples × cells", options.resamples * cohort.n_cells, "The bootstrap")
+    check_limit("resamples × subjects", options.resamples * len(cohort.everyone), "The bootstrap")
     generator = np.random.default_rng(options.seed)
     # Drawing from subjects in the order of their ids makes the result independent of row order.
     by_id = np.argsort(cohort.members.ids[group.members].astype(str))
@@ -101,18 +112,31 @@ def _bootstrap_covariances(cohort: Cohort, group: Group, options: ErrorOptions) 
             _refitted_means(cohort, options, resample.members) if options.refit else resample.mean_predicted
         )
         draws.append(np.concatenate([observed[None], observed - means]).reshape(len(means) + 1, -1))
-    # A resample may end before a late horizon; each pair of cells uses the resamples that reach both.
-    return [pd.DataFrame(part).cov().to_numpy() for part in np.swapaxes(draws, 0, 1)]
+    return np.swapaxes(draws, 0, 1)
+
+
+def _covariances(
+    cohort: Cohort, group: Group, options: ErrorOptions
+) -> tuple[Floats, list[Sequence[Floats]]]:
+    """The observed probabilities; and for them and then each model's error, the covariance of each window."""
+    probability, influence = group.occupation(with_influence=not options.is_bootstrap)
+    if options.is_bootstrap:
+        # A resample may end before a late horizon; each pair of cells uses the resamples that reach both.
+        return probability, [
+            [pd.DataFrame(draws[:, cells]).cov().to_numpy() for cells in windows(probability.size)]
+            for draws in _bootstrap_draws(cohort, group, options)
+        ]
+    means = group.mean_predicted
+    by_window = [
+        _influence_covariances(group, influence, means, cells) for cells in windows(probability.size)
+    ]
+    return probability, list(zip(*by_window, strict=True))
 
 
 def error_columns(cohort: Cohort, group: Group, options: ErrorOptions) -> dict[str, Values]:
     """The summary's columns for each model, horizon and state."""
-    probability, influence = group.occupation(with_influence=not options.is_bootstrap)
+    probability, covariances = _covariances(cohort, group, options)
     means = group.mean_predicted
-    if options.is_bootstrap:
-        covariances = _bootstrap_covariances(cohort, group, options)
-    else:
-        covariances = _influence_covariances(group, influence, means)
     observed, counts = probability.ravel(), {name: values.ravel() for name, values in group.counts().items()}
     n_known, is_known = counts.pop("n_known"), ~np.isnan(observed)
     is_thin = counts["n_at_risk"] < options.min_at_risk
@@ -121,9 +145,13 @@ def error_columns(cohort: Cohort, group: Group, options: ErrorOptions) -> dict[s
     # Unequal weights make the subjects whose state is known worth fewer.
     known_size = np.maximum(n_known / len(group) / (group.unfolded.shares**2).sum(), 1)
 
-    def intervals(covariance: Floats, shift: Floats | float) -> list[Floats]:
-        se = np.where(is_known, np.sqrt(np.diag(covariance)), np.nan)
-        known = np.nan_to_num(covariance[np.ix_(is_known, is_known)])
+    def intervals(by_window: Sequence[Floats], shift: Floats | float) -> list[Floats]:
+        variances = np.concatenate([np.diag(each)[BLOCK if i else 0 :] for i, each in enumerate(by_window)])
+        se = np.where(is_known, np.sqrt(variances), np.nan)
+        known = [
+            np.nan_to_num(each) * np.outer(is_known[cells], is_known[cells])
+            for each, cells in zip(by_window, windows(len(observed)), strict=True)
+        ]
         criticals = (
             normal_critical_value(options.interval),
             sup_t_critical_value(known, options.interval, options.seed),

@@ -59,11 +59,11 @@ def parts_table(comparison: Comparison) -> pd.DataFrame:
             np.nan,
             np.nan,
             "outside" if leaves_envelope else "inside",
-            comparison.envelope.p_by_part[0],
+            comparison.test.p_by_part[0],
         )
     ]
     if comparison.overall is not None:
-        lower, upper = comparison.envelope.lower[n_cells:], comparison.envelope.upper[n_cells:]
+        lower, upper = comparison.envelope[:, n_cells:]
         for i, part in enumerate(("level", "spread")):
             statistics = comparison.overall[:, i]
             rows.append(

@@ -1,14 +1,22 @@
 """Bin the two sides of a VPC, compare them, and lay the answer out in tables."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Floats, Values
+from predcheck.checks import privacy
 from predcheck.checks.binned import Binned
-from predcheck.checks.comparison import Comparison, SimulationResult, compare, study_fields
+from predcheck.checks.comparison import (
+    Comparison,
+    SimulationResult,
+    Summaries,
+    check_summary_limits,
+    compare,
+    study_fields,
+)
 from predcheck.checks.limits import SIDES
 from predcheck.checks.vpc import diagnostics, sensitivity
 from predcheck.checks.vpc.options import VpcOptions
@@ -19,6 +27,7 @@ from predcheck.checks.vpc.statistics import Summariser
 from predcheck.data.records import ABOVE, BELOW
 from predcheck.errors import InputError
 from predcheck.numerics.bands import Band
+from predcheck.words import ordinal
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -28,6 +37,7 @@ class VpcResult(SimulationResult):
     `parts` has its local, level and spread parts."""
 
     check: ClassVar[str] = "vpc"
+    aggregates = ("summary", "exclusions", "bins", "censoring", "parts", "sensitivity")
 
     options: VpcOptions
     bins: pd.DataFrame
@@ -54,6 +64,23 @@ class VpcResult(SimulationResult):
         }
         outcomes = {name: (result.summary, result.bins, result.p_value) for name, result in rebinned.items()}
         return sensitivity.survival(self.summary, self.bins, self.strata, outcomes)
+
+    def without_individuals(self) -> Self:
+        """A coarse percentile is one record's value, and the reference of a tiny bin one's prediction."""
+        bins, summary, censoring = privacy.bins_without_extremes(
+            self.bins, [self.summary, self.censoring], self.strata
+        )
+        coarse = summary.merge(bins[[*self.strata, "bin", "coarse"]])["coarse"].str.split(", ")
+        is_coarse = [
+            ordinal(level) in names for level, names in zip(summary["quantile"], coarse, strict=True)
+        ]
+        # Either end of the envelope may be the observed value.
+        for name in ("observed", "excess", "global_lower", "global_upper"):
+            summary.loc[is_coarse, name] = privacy.significant(summary.loc[is_coarse, name])
+        is_tiny = bins["n"] < privacy.SEVERAL
+        bins.loc[is_tiny, "reference"] = privacy.significant(bins.loc[is_tiny, "reference"])
+        bins["merged_span"] = privacy.significant(bins["merged_span"])
+        return replace(super().without_individuals(), bins=bins, summary=summary, censoring=censoring)
 
 
 def _reference(sides: Sides, binned: Binned, options: VpcOptions) -> Floats | None:
@@ -111,6 +138,8 @@ def _summarisers(
 def _compared(sides: Sides, binned: Binned, data: Summariser, model: Summariser | None) -> Comparison:
     """The quantiles and then the censored fractions of all cells, which are tested together."""
     options = data.options
+    per_cell = len(options.quantiles) + len(data.clamps)
+    check_summary_limits(per_cell * len(binned.bin_of_cell), len(model.sample.y.matrix) if model else 0)
     parts = [data.statistics(hides_censored=True)]
     if model:
         parts.append(model.statistics(hides_censored=False))
@@ -124,15 +153,9 @@ def _compared(sides: Sides, binned: Binned, data: Summariser, model: Summariser 
         if side in sides.uncompared:
             by_side[1:, binned.cells.count(sides.uncompared[side][binned.order]) > 0, i] = np.nan
     is_exchangeable = sides.simulated is not None and sides.can_test
-    comparison = compare(
-        np.hstack([shown, fractions]),
-        options,
-        tested=np.hstack([tested, fractions]),
-        overall=overall_statistics(sides) if is_exchangeable and options.test == "combined" else None,
-        # A quantile that falls on a censored value is held at the limit for the test, and is not shown.
-        is_seen=np.hstack([shown == tested, np.ones(fractions.shape, bool)])[1:] if model else True,
-        is_exchangeable=is_exchangeable,
-    )
+    summaries = Summaries(np.hstack([shown, fractions]), np.hstack([tested, fractions]), hides_censored=True)
+    overall = overall_statistics(sides) if is_exchangeable and options.test == "combined" else None
+    comparison = compare(summaries, options, overall, is_exchangeable)
     if model and options.convention == "psn":
         median = np.concatenate([model.pooled_quantiles(), comparison.band.median[shown.shape[1] :]])
         return replace(comparison, band=comparison.band._replace(median=median))

@@ -113,7 +113,8 @@ def _coherence(result: HorizonResult, settings: FigureSettings) -> list[Block]:
         return []
     problems = [
         f"{': '.join(filter(None, (row['model'], row['state'], row['problem'])))}, for"
-        f" {count(row['n_subjects'], 'subject')}" + f" (such as {row['examples']})" * settings.points
+        f" {count(row['n_subjects'], 'subject')}"
+        + (f" (such as {row['examples']})" if settings.points else "")
         for row in result.coherence.to_dict("records")
     ]
     if not problems:

@@ -1,0 +1,182 @@
+"""Numbers that only arise off the usual path: with strata, dropout, ties or extremes."""
+
+import literal
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from helpers import censored_cohort, flat_predictions, matrix_of, one_bin, refused, stays
+
+import predcheck as pc
+from predcheck.numerics import binning
+from predcheck.numerics.correction import spread_elasticity
+from predcheck.numerics.envelope import Extremeness
+
+
+def at_times(times, **columns):
+    return pd.DataFrame({"TIME": times, "DV": 1.0, **columns})
+
+
+def test_dropouts_count_in_neither_a_fraction_nor_a_spread(trial):
+    observed, simulated = trial
+    gone = np.random.default_rng(1).random((41, len(observed))) < 0.2
+    tables = observed.assign(G=gone[0].astype(int)), simulated.assign(G=gone[1:].ravel().astype(int))
+    fractions = pc.vpc(*tables, dropout="G", lloq=0.8, bins=1).censoring
+    assert fractions["observed"][0] == (observed["DV"][~gone[0]] < 0.8).mean()
+    with_gaps = simulated.assign(G=tables[1]["G"], DV=simulated["DV"].mask(tables[1]["G"] == 1))
+    found = pc.vpc(observed, with_gaps, dropout="G", pred="PRED", correction="additive_variability", bins=1)
+    sd = np.nanstd(np.where(gone[1:], np.nan, matrix_of(trial)), axis=0, ddof=1)
+    expected = observed["PRED"].median() + (observed["DV"] - observed["PRED"]) * np.median(sd) / sd
+    np.testing.assert_allclose(found.records["corrected"], expected)
+
+
+def test_a_bin_shows_its_outermost_limits():
+    found = pc.vpc(one_bin([0.5, 5, 5, 20], LOW=[1, 2, 1, 1], HIGH=[9, 9, 8, 9]), lloq="LOW", uloq="HIGH")
+    assert list(found.censoring["limit"]) == [1, 9]
+
+
+def test_given_references_go_to_the_bins_of_each_stratum():
+    records = at_times([1, 2, 3, 1, 3], PRED=1.0, G=list("aaabb"))
+    found = pc.vpc(records, pred="PRED", by="G", bins=[0, 1.5, 2.5, 4], reference=[10, 20, 30])
+    assert list(found.records["corrected"]) == [10, 20, 30, 10, 30]
+
+
+def test_a_lower_bound_and_base_ten():
+    found = pc.vpc(one_bin([3, 5, 7], PRED=[2, 3, 5]), pred="PRED", lower_bound=1)
+    assert list(found.records["corrected"]) == [5, 5, 4]
+    assert list(pc.vpc(one_bin([0, 1, 2]), back_transform="exp10").records["y"]) == [1, 10, 100]
+
+
+def test_merges_within_a_later_stratum():
+    times = np.repeat([1, 2, 10, 11, 13, 20], [30, 30, 30, 3, 30, 30])
+    records = at_times(times, G=np.where(times < 5, "a", "b"))
+    row = pc.vpc(records, by="G", bins="TIME").bins.iloc[3]
+    assert list(row[["merge_with", "merged_n", "merged_span"]]) == [1, 33, 1]
+    merged = pc.vpc(
+        at_times(np.repeat([0, 5, 6, 7, 11.5, 30], [9, 1, 1, 1, 9, 4])), bins="TIME", min_count=4
+    ).bins
+    assert merged[["n", "x_min", "x_max"]].to_numpy().tolist() == [[9, 0, 0], [12, 5, 11.5], [4, 30, 30]]
+
+
+def test_a_jump_is_not_counted_between_strata():
+    records = at_times([1, 1], G=["a", "b"]).assign(DV=[0, 50])
+    matrix = np.linspace(-1, 1, 39)[:, None] * [1, 1]
+    assert list(pc.vpc(records, matrix, by="G", quantiles=[0.5]).bins["jump"]) == ["", ""]
+
+
+@pytest.mark.parametrize(("highest", "unstable"), [(100, ""), (180, "50th")])
+def test_a_band_is_unstable_past_a_fifth_of_its_width(highest, unstable):
+    """Of 80 replicates, the band runs from rank 2 to 78, and one SD of a rank is 2."""
+    values = np.append(np.arange(79.0), highest)
+    assert pc.vpc(one_bin([1]), values[:, None], quantiles=[0.5]).bins["unstable"][0] == unstable
+
+
+def test_the_other_schemes_have_about_as_many_bins(trial):
+    shifted = trial.observed.assign(DV=5 * trial.observed["DV"])
+    table = pc.vpc(shifted, trial.simulated, by="SEX", bins="equal_count:6").sensitivity()
+    assert set(table["scheme"]) == {"6 of equal count", "6 of equal width", "4 by k-means", "9 by k-means"}
+
+
+def test_outer_edges_of_centres_and_equal_widths():
+    assert list(binning.from_centres(np.array([2.0, 4]), np.array([1.0, 3.5]))) == [1, 3, 4]
+    assert list(binning.from_centres(np.array([2.0, 4]), np.array([2.5, 9]))) == [2, 3, 9]
+    assert list(pc.vpc(at_times(np.arange(-9, -2) / 3), bins="equal_width:6").bins["n"]) == [1] * 5 + [2]
+
+
+@pytest.mark.parametrize(("n", "least"), [(100, 10), (300, 15), (1000, 21)])
+def test_the_least_count_of_an_automatic_bin(n, least):
+    times = np.append(np.linspace(0, 1, n - 1), 1000)
+    assert pc.vpc(at_times(times), bins="kmeans").bins["n"].iloc[-1] == least
+
+
+def test_classes_start_at_the_least_value_and_a_cumulative_check_omits_the_last():
+    matrix = np.random.default_rng(1).poisson(3, (20, 5))
+    found = pc.categorical_vpc(one_bin([0, 1, 2, 4, 30]), matrix, classes=[2, 5], cumulative=True).summary
+    assert dict(zip(found["category"], found["observed"], strict=True)) == {"0–1": 0.4, "2–4": 0.8}
+
+
+def test_an_absent_summary_is_never_extreme_and_the_others_keep_their_scale():
+    values = np.random.default_rng(1).normal(size=10)
+    least = Extremeness.of(np.append(values, [np.nan] * 5)[:, None]).least
+    np.testing.assert_allclose(least, [*np.array(literal.centralities(values[:, None])[0]) * 1.5, *[7.5] * 5])
+
+
+def test_the_growth_of_spread_equals_a_regression():
+    generator = np.random.default_rng(1)
+    pred, group = generator.normal(1, 2, 60), np.arange(60) % 3
+    spread = 5 + 0.3 * pred + group + generator.normal(size=60)
+    fit = sm.OLS(spread, np.column_stack([pred, np.eye(3)[group]])).fit(cov_type="HC0")
+    scale = np.abs(pred).mean() / spread.mean()
+    assert spread_elasticity(pred, spread, group) == pytest.approx(
+        (fit.params[0] * scale, fit.bse[0] * scale)
+    )
+
+
+def test_npde_needs_two_more_replicates_than_records():
+    rows = np.random.default_rng(1).normal(size=(8, 5))
+    records = at_times(range(5), ID=1).assign(DV=rows[0])
+    assert pc.npde(records, rows[1:], interval=0.8).n_replicates == 7
+    with refused("at least 7 replicates"):
+        pc.npde(records, rows[2:], interval=0.8)
+
+
+def test_the_error_of_a_large_cohort_with_complete_follow_up():
+    history, risks = censored_cohort(9000, [5], dropout=1e-9)
+    found = pc.horizon_error(history, pc.Predictions(risks, horizons=5)).summary
+    assert found["error_se"][0] == pytest.approx(np.std((history["time"] <= 5) - risks[:, 0]) / np.sqrt(9000))
+
+
+def test_score_intervals_stay_within_their_range():
+    history = pd.DataFrame({"time": [1, 2, 3, 9, 9, 9], "status": [1, 1, 1, 0, 0, 0]})
+    row = pc.scores(history, pc.Predictions([0.99, 0.99, 0.3, 0.01, 0.01, 0.35], horizons=5)).summary.iloc[0]
+    assert (row["brier_lower"], row["auc_upper"], row["ipa_upper"]) == (0, 1, 1)
+
+
+def test_quartiles_are_named_by_their_range():
+    history, risks = censored_cohort(16, [1])
+    found = pc.subgroup_error(
+        history.assign(age=50.25 + np.arange(16)), pc.Predictions(risks, horizons=1), subgroups="age"
+    )
+    assert list(found.summary["level"][1:3]) == ["50.25 to 53.25", "54.25 to 57.25"]
+
+
+def test_a_state_that_is_entered_late_and_a_probability_that_rounds_to_one():
+    history = stays(
+        (1, 0, 1, "A", "B"),
+        (1, 1, 4, "B", "C"),
+        (2, 0, 3, "A", "B"),
+        (2, 3, 5, "B", "C"),
+        (3, 0, 2, "A", "C"),
+    )
+    predictions = flat_predictions([1, 2, 3], [2, 4.5, 6], ["C"], np.tile([0.3, 0.6, 0.9], 3))
+    found = pc.horizon_error(history, predictions).summary
+    assert list(found["observed"]) == [pytest.approx(1 / 3), pytest.approx(2 / 3), 1]
+    assert list(found["observed_se"][:2]) == pytest.approx([np.sqrt(2 / 27)] * 2)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("errors", "sentences"),
+    [
+        ([0.02, 0.09, -0.06, -0.04], ["from 0.090 at 2 to 0.060 at 3, though not beyond"]),
+        ([0.09, 0.02], ["(0.020 at 2) hides an earlier error of 0.090 at 1"]),
+        ([0.09, 0.04], []),
+        ([0.005, 0.001], []),
+    ],
+)
+def test_sentences_quote_the_largest_errors(sign, errors, sentences):
+    error = sign * np.array(errors)
+    table = pd.DataFrame({"horizon": 1 + np.arange(len(error)), "predicted": 0.5, "observed": 0.5 + error})
+    found = pc.horizon_error(table.assign(lower=error - 0.07, upper=error + 0.07)).findings["sentence"]
+    unsigned = found.str.replace("[+−]", "", regex=True)
+    assert [expected in text for expected, text in zip(sentences, unsigned, strict=True)] == [True] * len(
+        sentences
+    )
+
+
+@pytest.mark.parametrize("errors", [(0.1, -0.03), (0.03, -0.1)])
+def test_unequal_errors_do_not_cancel(errors):
+    table = pd.DataFrame(
+        {"horizon": 1, "state": ["A", "B"], "predicted": 0.3, "observed": 0.3 + np.array(errors)}
+    )
+    assert pc.horizon_error(table).findings.empty

@@ -1,0 +1,66 @@
+"""Without --trust-template, a template can change words and looks, and nothing else."""
+
+import pytest
+
+
+@pytest.fixture
+def edited(command, trial_files, tmp_path, without_quarto):
+    command("init", *trial_files, "--templates")
+    spec = tmp_path / "predcheck.yml"
+    spec.write_text(
+        spec.read_text("utf-8").replace("check: vpc", "check: vpc\n    bins: 1"), encoding="utf-8"
+    )
+
+    def run(name, old, new, *flags):
+        path = tmp_path / "predcheck-templates" / name
+        text = path.read_text("utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new) if old else f"{text}\n{new}\n", encoding="utf-8")
+        return command("report", spec, *flags)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("text.lua", "", "print('x')"),
+        ("layout.lua", "", "print('x')"),
+        ("page.typ", "", '#read("x")'),
+        ("report.css", "", "p {background: url(/notes.txt)}"),
+        ("_front.qmd", "_report/layout.lua", "/elsewhere.lua"),
+        ("_front.qmd", "lang: en", "from: reader.lua"),
+        ("_front.qmd", "engine: markdown", "engine: knitr"),
+        ("_front.qmd", "    toc: true", "    include-in-header: notes.txt"),
+        ("_front.qmd", "lang: en", "<<: {shortcodes: [own.lua]}"),
+        ("_front.qmd", "lang: en", 'abstract: "{{ "{{< env HOME >}}" }}"'),
+        ("pharmacometric.qmd", "", "\n---\nfilters: [own.lua]\n---"),
+        ("pharmacometric.qmd", "", "\n-<!-- -->--\nfilters: [own.lua]\n-<!-- -->--"),
+        ("pharmacometric.qmd", "", '{{ "{{" }}< include notes.txt >}}'),
+        ("pharmacometric.qmd", "", "```{python}\nprint(1)\n```"),
+        ("pharmacometric.qmd", "", "<script>print()</script>"),
+        ("pharmacometric.qmd", "", "![a](/notes.txt)"),
+        ("pharmacometric.qmd", "", "[a]{onclick=print()}"),
+    ],
+)
+def test_code_needs_the_flag(edited, command, name, old, new):
+    status, said = edited(name, old, new)
+    assert (status, "--trust-template" in said) == (2, True), said
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        (
+            "pharmacometric.qmd",
+            "",
+            "# Ours\n\nA table --- ours:\n\n| a | b |\n|---|---|\n| 1 < 2 | x<br>y |\n<!-- draft -->",
+        ),
+        ("_front.qmd", "toc-depth: 2", "toc-depth: 3\n    fontsize: 11pt"),
+        ("report.css", "", "h1 {color: navy}"),
+        ("text.lua", "\n", "\r\n"),
+    ],
+)
+def test_words_and_looks_do_not(edited, name, old, new):
+    status, said = edited(name, old, new)
+    assert status == 0, said
