@@ -41,6 +41,8 @@ def binned(check: Any, n: int, k: int, strata: int = 1, per_subject: int = 10, *
     def make() -> Callable[[], object]:
         matrix = np.random.default_rng(2).random((k, n))
         matrix += 0.9
+        if check is pc.categorical_vpc:
+            matrix.round(2, out=matrix)
         return partial(check, _records(n, strata, per_subject), matrix, by="GROUP", **options)
 
     return make

@@ -16,17 +16,16 @@ from predcheck.numerics import cells, intervals
 
 @pytest.mark.parametrize("options", [{}, {"uncertainty": "bootstrap", "resamples": 400}])
 def test_the_band_of_many_horizons_is_drawn_block_by_block(monkeypatch, options):
-    cohort = simulate.illness_death(300, horizons=10 if options else 100)
-    monkeypatch.setattr(intervals, "_DRAWS", 100_000)
+    cohort = simulate.illness_death(1000 if not options else 200, horizons=10 if options else 400)
     for module in (intervals, uncertainty):
-        monkeypatch.setattr(module, "BLOCK", 12 if options else 64)
+        monkeypatch.setattr(module, "BLOCK", 12 if options else 128)
     in_blocks = pc.horizon_error(*cohort, **options).summary
     for module in (intervals, uncertainty):
-        monkeypatch.setattr(module, "BLOCK", 300)
+        monkeypatch.setattr(module, "BLOCK", 1200)
     at_once = pc.horizon_error(*cohort, **options).summary
     assert_same(in_blocks.filter(regex="^(?!.*global)"), at_once.filter(regex="^(?!.*global)"))
     widths = [(table["global_upper"] - table["global_lower"]) for table in (in_blocks, at_once)]
-    np.testing.assert_allclose(*widths, rtol=0.01)
+    np.testing.assert_allclose(*widths, rtol=0.03)
 
 
 def test_no_matrix_grows_with_the_square_of_the_horizons(monkeypatch):

@@ -142,7 +142,7 @@ class Runner:
         return (30 if is_about_numbers else 1) * (1 + 10 * self.kills[file, test])
 
     def _outcome(self, mutant: Mutant) -> str:
-        """Quick tests go first, the more so if they have caught a change in this file or are about numbers."""
+        """Quick tests go first, above all those that are about numbers or have caught a change here."""
         reaching = self.reaching[mutant.file, mutant.node.lineno]
         tests = sorted(reaching, key=lambda test: self.seconds[test] / self._promise(mutant.file, test))
         current = multiprocessing.RawValue("i", -1)

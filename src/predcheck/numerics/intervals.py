@@ -9,6 +9,7 @@ from predcheck.arrays import Floats, Ints
 
 BLOCK = 128
 _DRAWS = 20_000
+_NOISE = 1e-4
 _NO_VARIANCE = 1e-20
 
 
@@ -28,11 +29,11 @@ def _power(matrix: Floats, exponent: float) -> Floats:
     return np.asarray((vectors * is_positive * np.where(is_positive, values, 1) ** exponent) @ vectors.T)
 
 
-def _conditional_draw(covariance: Floats, n_earlier: int) -> tuple[Floats, Floats]:
+def _conditional_draw(covariance: Floats, n_earlier: int, noise: float) -> tuple[Floats, Floats]:
     """A and B such that A·(the earlier block) + B·(new noise) has the right correlations."""
     varies = np.flatnonzero(np.diag(covariance) > _NO_VARIANCE)
     sd = np.sqrt(np.diag(covariance)[varies])
-    correlation = covariance[np.ix_(varies, varies)] / np.outer(sd, sd)
+    correlation = covariance[np.ix_(varies, varies)] / np.outer(sd, sd) + noise * np.eye(len(sd))
     k = int(np.searchsorted(varies, n_earlier))
     regression = correlation[k:, :k] @ _power(correlation[:k, :k], -1)
     return regression, _power(correlation[k:, k:] - regression @ correlation[:k, k:], 0.5)
@@ -44,7 +45,9 @@ def sup_t_critical_value(covariances: Sequence[Floats], level: float, seed: int)
     `covariances` are those of the `windows`. Each block is drawn given only the one before it, since errors
     at later horizons depend on earlier ones through the latest. That keeps the cost linear in the horizons.
     """
-    steps = [_conditional_draw(each, BLOCK if i else 0) for i, each in enumerate(covariances)]
+    # States sum to 1, so a block is singular. Without a little noise, rounding would grow from block to block.
+    noise = _NOISE if len(covariances) > 1 else 0
+    steps = [_conditional_draw(each, BLOCK if i else 0, noise) for i, each in enumerate(covariances)]
     pointwise = normal_critical_value(level)
     if sum(len(root) for _, root in steps) < 2:
         return pointwise
@@ -53,7 +56,8 @@ def sup_t_critical_value(covariances: Sequence[Floats], level: float, seed: int)
     for of_batch in largest:
         errors = np.empty((0, len(of_batch)))
         for regression, root in steps:
-            errors = regression @ errors + root @ generator.standard_normal((len(root), len(of_batch)))
+            innovation = root @ generator.standard_normal((len(root), len(of_batch)))
+            errors = regression @ errors + innovation if len(errors) else innovation
             np.maximum(of_batch, np.abs(errors).max(axis=0, initial=0), out=of_batch)
     return max(pointwise, float(np.quantile(largest, level)))
 

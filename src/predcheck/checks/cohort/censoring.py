@@ -21,7 +21,6 @@ PLAIN, BY_RISK, BY_STRATA, BY_COX, BY_WEIGHTS = "none", "predicted risk", "strat
 _MOST_CODES = 8
 _RARE = 10
 _LEAST_SIZE = 5
-_SUBJECTS_A_STRATUM = 100
 _FACTOR = re.compile(r"factor\((.+)\)")
 
 
@@ -126,8 +125,8 @@ def _centred_ranks(score: Floats) -> Floats:
 
 
 def _strata_of_score(score: Floats) -> Ints:
-    """Fifths, or up to 20 strata in a large cohort, where the bias left within fifths would show."""
-    n_strata = int(np.clip(len(score) // _SUBJECTS_A_STRATUM, 5, 20))
+    """Fifths, or ∛(n/20) strata up to 20 in a large cohort, where the bias left within fifths would show."""
+    n_strata = int(np.clip(np.rint(np.cbrt(len(score) / 20)), 5, 20))
     return binning.assign(score, binning.equal_count(score, n_strata))
 
 
