@@ -1,6 +1,9 @@
 """Without --trust-template, a template can change words and looks, and nothing else."""
 
+import re
+
 import pytest
+from matplotlib.image import imsave
 
 
 @pytest.fixture
@@ -34,6 +37,7 @@ def edited(command, trial_files, tmp_path, without_quarto):
         ("_front.qmd", "    toc: true", "    include-in-header: notes.txt"),
         ("_front.qmd", "lang: en", "<<: {shortcodes: [own.lua]}"),
         ("_front.qmd", "lang: en", 'abstract: "{{ "{{< env HOME >}}" }}"'),
+        ("_front.qmd", "lang: en", '"shortcodes: [own.lua]\\nother": null'),
         ("pharmacometric.qmd", "", "\n---\nfilters: [own.lua]\n---"),
         ("pharmacometric.qmd", "", "\n-<!-- -->--\nfilters: [own.lua]\n-<!-- -->--"),
         ("pharmacometric.qmd", "", '{{ "{{" }}< include notes.txt >}}'),
@@ -63,4 +67,16 @@ def test_code_needs_the_flag(edited, command, name, old, new):
 )
 def test_words_and_looks_do_not(edited, name, old, new):
     status, said = edited(name, old, new)
+    assert status == 0, said
+
+
+def test_an_unchanged_clinical_template_with_a_logo(command, cohort, tmp_path):
+    for name, table in cohort._asdict().items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    imsave(tmp_path / "logo.png", [[0, 1], [1, 0]])
+    command("init", "history.csv", "predictions.csv", "--templates")
+    spec = tmp_path / "predcheck.yml"
+    text = re.sub(r"# (logo|authors|- check: scores)", r"\1", spec.read_text("utf-8"))
+    spec.write_text(text, encoding="utf-8")
+    status, said = command("report", spec, "--format", "pdf")
     assert status == 0, said

@@ -54,9 +54,9 @@ def smooth_parts(table_of: Any, groups_of: Any, x: str, y: str, group_name: str)
 def _with_reach(result: CalibrationResult, table: pd.DataFrame) -> pd.DataFrame:
     """Add how far each panel's axes go."""
     keys = [name for name in (*result.strata, "horizon", "state") if name != "model"]
-    highest = result.curves.assign(
-        reach=result.curves[["predicted", "upper"]].max(axis=1), widest=result.curves["predicted"]
-    )
+    # A few distinct predictions may leave no curve.
+    drawn = pd.concat([result.curves, result.distribution], ignore_index=True)
+    highest = drawn.assign(reach=drawn[["predicted", "upper"]].max(axis=1), widest=drawn["predicted"])
     return table.merge(highest.groupby(keys, observed=True)[["reach", "widest"]].max().reset_index())
 
 

@@ -45,7 +45,7 @@ def sup_t_critical_value(covariances: Sequence[Floats], level: float, seed: int)
     `covariances` are those of the `windows`. Each block is drawn given only the one before it, since errors
     at later horizons depend on earlier ones through the latest. That keeps the cost linear in the horizons.
     """
-    # States sum to 1, so a block is singular. Without a little noise, rounding would grow from block to block.
+    # States sum to 1, so a block is singular. Without some noise, rounding would grow from block to block.
     noise = _NOISE if len(covariances) > 1 else 0
     steps = [_conditional_draw(each, BLOCK if i else 0, noise) for i, each in enumerate(covariances)]
     pointwise = normal_critical_value(level)

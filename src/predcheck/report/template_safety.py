@@ -67,7 +67,7 @@ def _unsafe_keys(own: Mapping[Any, Any], original: Mapping[Any, Any]) -> Iterato
         value, usual = own.get(key), original.get(key)
         if isinstance(value, dict) and isinstance(usual, dict):
             yield from _unsafe_keys(value, usual)
-        elif value != usual and not (key in _LOOKS and _is_plain(value)):
+        elif (value != usual or key not in original) and not (key in _LOOKS and _is_plain(value)):
             yield str(key)
 
 
@@ -94,5 +94,8 @@ def made_safe(text: str, original_front: str, name: str) -> str:
         if re.search(pattern, body):
             raise _refusal(name, what)
     # Written anew, the options cannot mean one thing to this parser and another to Quarto's.
-    lines = [f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}" for key, value in options.items()]
+    lines = [
+        f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False, default=str)}"
+        for key, value in options.items()
+    ]
     return "\n".join(["---", *lines, "---", body])

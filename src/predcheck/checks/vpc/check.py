@@ -39,11 +39,11 @@ def _removal_as_cause(result: VpcResult) -> str:
     p_value = summarise(replace(sides, simulated=cut), options).p_value
     if options.rejects(p_value):
         return ""
-    values = listing(map(number, options.unlogged(np.unique(least[~np.isnan(least)]))))
+    values = listing(number(value, 2) for value in options.unlogged(np.unique(least[~np.isnan(least)])))
     return (
         "Records below a limit of quantification may have been removed from the data: with the replicates "
-        f"cut at the least observation ({values}), the test finds no misfit ({p_statement(p_value)}). If so, "
-        "state lloq."
+        f"cut at the least observation (about {values}), the test finds no misfit ({p_statement(p_value)}). "
+        "If so, state lloq."
     )
 
 

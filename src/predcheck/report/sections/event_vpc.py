@@ -36,6 +36,8 @@ def section(result: EventResult, settings: FigureSettings) -> Section:
         f"The {curve} was computed for the data and for each replicate of the same subjects, at {len(times)}"
         " common times. A subject without that event is censored at their last row."
     )
+    if options.matches_follow_up:
+        method += " The curves are compared only as far as both the data and the replicates are followed."
     columns = {
         "Time": lambda row: number(row["time"], 4),
         "At risk": lambda row: f"{row['n_at_risk']:,}",
