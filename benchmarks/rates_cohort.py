@@ -6,7 +6,7 @@ from pathlib import Path
 import designs
 import numpy as np
 import pandas as pd
-from rates import outcomes, row, share
+from rates import STUDIES, outcomes, row, share
 
 import predcheck as pc
 from predcheck import simulate
@@ -65,7 +65,8 @@ def censoring() -> None:
 
     name = "error, slope, Brier and AUC are covered"
     for n, ratio in ((1000, 1), (1000, 1.15), (300, 1.5), (1000, 1.5), (1000, 2), (1000, 0.6), (10_000, 1.5)):
-        found = outcomes(partial(study, n, ratio, {}))
+        # The slope comes close to its target at the highest ratio, which takes more studies to tell.
+        found = outcomes(partial(study, n, ratio, {}), STUDIES * (4 if ratio == 2 else 1))
         share(f"{name}: {n:,} subjects, dropout × {ratio} for each SD of risk", found, 90)
     found = outcomes(partial(study, 1000, 1.5, {"censoring_by": "score"}))
     share(f"{name}: 1,000 subjects, × 1.5, a continuous `censoring_by`", found, 90)

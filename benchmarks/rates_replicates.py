@@ -7,7 +7,7 @@ from typing import Any
 import designs
 import numpy as np
 from designs import FIRST_DAY, LATER_WEEKS, REPLICATES
-from rates import outcomes, rejections, row, share
+from rates import STUDIES, outcomes, rejections, row, share
 
 import predcheck as pc
 from predcheck import simulate
@@ -134,6 +134,7 @@ def removed() -> None:
 
 
 def events() -> None:
+    """These run near 4%, which takes more studies to tell from 3%."""
     for end, name in ((52, "run to the study’s end"), (30, "stop earlier")):
         for options in ({"by": "ARM"}, {"covariate": "AGE"}):
             rejections(
@@ -141,6 +142,7 @@ def events() -> None:
                 lambda seed, end=end, options=options: pc.event_vpc(
                     *designs.staggered_events(seed, end), **options
                 ),
+                studies=4 * STUDIES,
             )
 
 

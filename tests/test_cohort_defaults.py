@@ -48,7 +48,7 @@ def test_independent_censoring_gives_the_plain_estimates(check):
     assert "did not show censoring to depend" in method_of(check(*cohort))
 
 
-@pytest.mark.parametrize(("n", "n_strata"), [(400, 5), (7000, 7)])
+@pytest.mark.parametrize(("n", "n_strata"), [(400, 5), (700, 7), (3000, 10), (36_000, 12)])
 @pytest.mark.parametrize("check", [pc.horizon_error, pc.calibration, pc.scores])
 def test_dependent_censoring_is_estimated_within_strata_of_risk(check, n, n_strata):
     history, predictions = inputs(n, [3], ratio=1.8)

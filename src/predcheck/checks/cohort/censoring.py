@@ -125,8 +125,9 @@ def _centred_ranks(score: Floats) -> Floats:
 
 
 def _strata_of_score(score: Floats) -> Ints:
-    """Fifths, or ∛(n/20) strata up to 20 in a large cohort, where the bias left within fifths would show."""
-    n_strata = int(np.clip(np.rint(np.cbrt(len(score) / 20)), 5, 20))
+    """Fifths, or more strata in a larger cohort, where the bias left within fifths would show."""
+    n = len(score)
+    n_strata = int(np.clip(max(min(n // 100, 10), np.cbrt(n / 20)), 5, 20))
     return binning.assign(score, binning.equal_count(score, n_strata))
 
 
