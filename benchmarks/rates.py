@@ -46,6 +46,10 @@ def share(name: str, flags: Floats, least: float | None = None, most: float | No
 
 
 def rejections(
-    name: str, check: Callable[[int], Any], least: float | None = 3, most: float | None = 7, studies: int = STUDIES
+    name: str,
+    check: Callable[[int], Any],
+    least: float | None = 3,
+    most: float | None = 7,
+    studies: int = STUDIES,
 ) -> None:
     share(name, outcomes(lambda seed: check(seed).p_value <= 0.05, studies), least, most)

@@ -6,11 +6,17 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from helpers import censored_cohort, flat_predictions, matrix_of, one_bin, refused, stays
+from literal_cohort import wilson
 
 import predcheck as pc
+from predcheck.checks import event_follow_up
+from predcheck.data.events import Outcomes
 from predcheck.numerics import binning
+from predcheck.numerics.censoring import CoxModel, RiskSets
 from predcheck.numerics.correction import spread_elasticity
 from predcheck.numerics.envelope import Extremeness
+from predcheck.numerics.paths import Paths
+from predcheck.numerics.smoothing import Scatter
 
 
 def at_times(times, **columns):
@@ -180,3 +186,126 @@ def test_unequal_errors_do_not_cancel(errors):
         {"horizon": 1, "state": ["A", "B"], "predicted": 0.3, "observed": 0.3 + np.array(errors)}
     )
     assert pc.horizon_error(table).findings.empty
+
+
+def test_a_sustained_departure_names_its_direction_and_the_start_state_cancels_nothing():
+    history, risks = censored_cohort(2000, [3, 5])
+    values = np.stack([1 - risks / 2, risks / 2], axis=2)
+    found = pc.horizon_error(
+        history, pc.Predictions(values, horizons=[3, 5], states=["Event-free", "Event"])
+    ).findings
+    assert [text.split(" at every")[0] for text in found["sentence"]] == [
+        "Event-free is overpredicted",
+        "Event is underpredicted",
+    ]
+
+
+def test_dropout_of_those_at_low_risk_is_found_too():
+    history, risks = censored_cohort(400, [5], ratio=0.5)
+    assert 0 < pc.horizon_error(history, pc.Predictions(risks, horizons=5)).censoring["p_value"][0] < 0.001
+
+
+def test_a_cox_model_of_tied_censorings_equals_statsmodels():
+    history, _ = censored_cohort(200, [5], ratio=2)
+    stop = np.ceil(history["time"]).to_numpy(int) * 2 - history["status"].to_numpy()
+    zeros = np.zeros(200, int)
+    paths = Paths(
+        np.array([False, True]), zeros, np.arange(200), zeros, stop, zeros, np.where(history["status"], 1, -1)
+    )
+    found = CoxModel.fitted(RiskSets(paths), history[["score"]].to_numpy().T)
+    fit = sm.PHReg(stop, history[["score"]], status=~history["status"], ties="breslow").fit()
+    assert [found.coefficients[0], found.inverse_information[0, 0]] == pytest.approx(
+        [fit.params[0], fit.bse[0] ** 2], rel=1e-5
+    )
+
+
+@pytest.mark.parametrize(("thinner", "merged"), [(1, [0, 1, 1, 3, 4]), (3, [0, 1, 2, 2, 4])])
+def test_a_stratum_that_runs_out_joins_its_thinner_neighbour(thinner, merged):
+    history, risks = censored_cohort(500, [5], rate=0.02, dropout=1e-9)
+    fifth = pd.qcut(history["score"], 5, labels=False)
+    spread = np.linspace(0.1, 1, 500)
+    end = np.select(
+        [fifth == 2, fifth == thinner, fifth == 2 * thinner - 2],
+        [2 * spread, 8 * spread, 14 * spread],
+        np.inf,
+    )
+    history = history.assign(
+        status=history["status"] & (history["time"] < end), time=np.minimum(history["time"], end)
+    )
+    predictions = pc.Predictions(risks, horizons=5)
+    expected = pc.horizon_error(history.assign(s=np.take(merged, fifth)), predictions, censoring_by="s")
+    assert pc.horizon_error(history, predictions).summary["observed"][0] == pytest.approx(
+        expected.summary["observed"][0]
+    )
+
+
+def test_with_nobody_censored_yet_a_thin_horizon_has_the_whole_cohort():
+    history = pd.DataFrame({"time": [1, 2, 3, 9, 9], "status": [1, 1, 1, 0, 0]})
+    row = pc.horizon_error(history, pc.Predictions([0.9, 0.9, 0.9, 0.1, 0.1], horizons=5)).summary.iloc[0]
+    assert [row["lower"] + 0.58, row["upper"] + 0.58] == pytest.approx(wilson(0.6, 5))
+
+
+@pytest.mark.parametrize("curve", ["guarded", "plain"])
+def test_calibration_stays_below_one(curve):
+    history, risks = censored_cohort(300, [5], rate=0.6, dropout=0.3)
+    found = pc.calibration(history, pc.Predictions(risks, horizons=5), curve=curve, groups=30)
+    assert (found.curves["upper"].max(), found.groups["observed"].max()) == (1, 1)
+    given = pd.DataFrame({"horizon": [1], "observed": 0.99, "predicted": 0.9, "observed_se": 0.1})
+    assert pc.horizon_error(given).summary["observed_upper"][0] == 1
+
+
+def test_both_sides_of_a_gap_are_on_the_curve():
+    x = np.concatenate([np.linspace(0, 10, 500), np.linspace(40, 50.5, 503), np.linspace(53, 60, 500)])
+    grid, segment = Scatter(x, x).supported_grid()
+    assert (grid[segment == 1].max(), grid[segment == 2].min(), segment.max()) == (10, 40, 2)
+
+
+def test_a_negative_probability_is_incoherent_and_a_probability_of_one_is_not():
+    history = stays((1, 0, 1, "A", "B"), (2, 0, 9, "A", None))
+    assert pc.horizon_error(history, pc.Predictions([1, 0.1], horizons=5)).coherence.empty
+    assert list(pc.horizon_error(history, pc.Predictions([1, -0.001], horizons=5)).coherence["examples"]) == [
+        "2"
+    ]
+
+
+def test_the_default_grid_ends_with_the_data():
+    observed, simulated = pc.simulate.event_study(30, 20)
+    short = observed.assign(TIME=observed["TIME"].clip(upper=20))
+    assert pc.event_vpc(short, simulated).summary["time"].max() == 20
+
+
+def test_planned_ends_and_the_dropout_that_replicates_have():
+    model = Outcomes(np.array([[3.0, 1, 2], [3, 7, 1]]), np.array([[0, 1, 1], [0, 0, 1]], bool))
+    assert list(event_follow_up._planned_ends(model)) == [3, 7, np.inf]
+    to_the_end = Outcomes(np.full((1, 3), 9.0), np.zeros((1, 3), bool))
+    assert not event_follow_up._is_censored_less(to_the_end, model)
+    time, is_event = np.array([1.0, 1, 3]), np.array([True, True, False])
+    assert list(event_follow_up._unplanned_censoring(time, is_event, np.array([5, 6, 3]))) == [False] * 3
+
+
+def test_bonferroni_is_at_most_one():
+    rows = np.random.default_rng(1).normal(size=(201, 100))
+    rows[0] = np.quantile(rows[1:], (np.arange(100) + 0.5) / 100, axis=0).diagonal()
+    assert pc.npde(one_bin(rows[0]), rows[1:]).tests["textbook_p_value"][3] == 1
+
+
+def test_another_design_with_limits_of_its_own(trial):
+    observed, simulated = (table.assign(LOW=np.where(table["ID"] % 2, 0.5, 1)) for table in trial)
+    options = {"lloq": "LOW", "bins": 1}
+    usual = pc.vpc(observed, simulated, **options).censoring
+    assert pc.vpc(observed, simulated, design="other", **options).censoring["median"][0] == usual["median"][0]
+    with refused("limit varies within a bin"):
+        pc.vpc(observed, simulated.drop(columns="LOW"), design="other", **options)
+
+
+def test_a_wholly_censored_bin_takes_its_own_predictions(trial):
+    late = trial.observed["TIME"] > 20
+    observed = trial.observed.assign(DV=trial.observed["DV"].mask(late, 0))
+    found = pc.vpc(observed, matrix_of(trial), pred="PRED", lloq=0.01, bins=[0, 20, 30])
+    assert found.bins["reference"][1] == observed.loc[late, "PRED"].median()
+
+
+def test_a_record_without_a_limit_is_not_held_at_one(trial):
+    shifted = [table.assign(DV=table["DV"] - 2, CMT=1 + table["ID"] % 2) for table in trial]
+    unlimited, far = (pc.vpc(*shifted, lloq={1: -1} | other).parts for other in ({}, {2: -99}))
+    assert list(unlimited["observed"][1:]) == list(far["observed"][1:])
