@@ -202,7 +202,7 @@ def reading(folder: Path) -> None:
         lambda: pc.read_table(tab, columns=wanted),
         lambda: pc.read_table(tab),
         lambda: pd.read_csv(bare, sep=r"\s+"),
-        repeats=2,
+        repeats=4,
     )
     faster("NONMEM table, 5 million rows, 4 of 10 columns", ours, theirs, 3, "pandas")
     faster("the same, all columns", every, theirs, 3, "pandas")
