@@ -109,3 +109,12 @@ def test_left_out_replicate_equals_a_refit_without_it():
     others = replicates[0, :, 1:]
     expected = np.linalg.solve(np.linalg.cholesky(np.cov(others)), replicates[0, :, 0] - others.mean(axis=1))
     np.testing.assert_allclose(left_out, expected)
+
+
+def test_sup_t_of_a_markov_process_in_blocks(monkeypatch):
+    cells = np.arange(12)
+    covariance = 0.9 ** np.abs(cells - cells[:, None]) * np.outer(1 + cells, 1 + cells)
+    at_once = intervals.sup_t_critical_value([covariance], 0.95, 1)
+    monkeypatch.setattr(intervals, "BLOCK", 3)
+    in_blocks = intervals.sup_t_critical_value([covariance[w, w] for w in intervals.windows(12)], 0.95, 2)
+    assert in_blocks == pytest.approx(at_once, abs=0.03)
