@@ -8,6 +8,7 @@ from predcheck.arrays import STAYS, Floats, Ints
 from predcheck.numerics.paths import Paths, count_up_to
 
 _BLOCK_VALUES = 2**22
+_FEW_MATRICES = 32
 
 
 class Occupation(NamedTuple):
@@ -19,8 +20,13 @@ class Occupation(NamedTuple):
 
 def _running_products(matrices: Floats) -> Floats:
     """M0, M0 M1, M0 M1 M2, ... by a pairwise scan; nothing is inverted."""
-    if len(matrices) <= 1:
-        return matrices
+    if len(matrices) <= _FEW_MATRICES:  # Doubling the reach multiplies more, but takes fewer calls.
+        products = matrices.copy()
+        reach = 1
+        while reach < len(products):
+            products[reach:] = products[:-reach] @ products[reach:]
+            reach *= 2
+        return products
     pairs = _running_products(matrices[:-1:2] @ matrices[1::2])
     products = np.empty(matrices.shape)
     products[0], products[1::2] = matrices[0], pairs

@@ -136,6 +136,10 @@ def _merged_strata(strata: Ints, paths: Paths, horizons: Ints) -> Iterator[tuple
 
     The thinnest joins its thinner neighbour until each is worth 5 subjects at that horizon.
     """
+    n_at_risk = np.bincount(strata, paths.end >= horizons[-1])
+    if paths.sampling is None and n_at_risk.min() >= _LEAST_SIZE:  # A stratum is worth at least these.
+        yield from [tuple(range(len(n_at_risk)))] * len(horizons)
+        return
     members = members_of(strata)
     sizes = [followed_size(paths.of_subjects(subjects), horizons) for subjects in members]
     for h in range(len(horizons)):

@@ -93,7 +93,10 @@ def findings(
     by_stratum = known.groupby(list(strata), observed=True, sort=False) if strata else [((), known)]
     found = []
     for keys, of_stratum in by_stratum:
-        rows = of_stratum.assign(counts=_beyond_chance(of_stratum) | every_error_counts)
+        counts = _beyond_chance(of_stratum) | every_error_counts
+        if not counts.any():
+            continue
+        rows = of_stratum.assign(counts=counts)
         for state, of_state in rows.groupby("state", sort=False):
             for find in (_sign_changes, _sustained, _hidden):
                 found += [(*keys, kind, state, text) for kind, text in find(of_state, str(state))]
