@@ -60,7 +60,7 @@ def edges_at(values: Floats, cuts: Ints) -> Floats:
 
 def distinct(x: Floats, weights: Floats | None = None) -> tuple[Floats, Values]:
     """Distinct values and their counts or weights; times that differ by rounding noise are one value."""
-    order = np.argsort(x, kind="stable")
+    order = np.argsort(x)
     values = x[order]
     counts = np.ones(len(x), np.int64) if weights is None else weights[order]
     opens = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-12 * np.abs(values))
