@@ -10,7 +10,7 @@ import numpy as np
 
 from predcheck.arrays import Floats
 from predcheck.numerics.cells import ratio
-from predcheck.numerics.envelope import two_sided_p_values
+from predcheck.numerics.envelope import n_at_most, two_sided_p_values
 
 _MOST_FOR_SHAPIRO = 5000
 _FEWEST = 3
@@ -41,7 +41,7 @@ def _straightness(scores: Floats) -> Floats:
 
 def _share_at_most(statistic: Floats) -> Floats:
     rounded = statistic.round(11)  # Rounding keeps tied statistics tied.
-    return np.searchsorted(np.sort(rounded), rounded, side="right") / len(rounded)
+    return n_at_most(rounded) / len(rounded)
 
 
 def _ranked_p_values(scores: Floats) -> list[float]:

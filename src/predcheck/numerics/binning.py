@@ -92,12 +92,12 @@ def kmeans(x: Floats, k: int | None, min_count: int) -> Floats:
     """Edges of the exact k-means split; with no k, the design's own clusters or about √n / 2."""
     values, counts = distinct(x)
     most = min(k or _MOST_NATURAL_BINS, len(values), len(x) // min_count)
+    scaled = on_unit_interval(values)
+    partitions = Partitions(scaled, counts, min_count, most)
     if k is not None:
-        partitions = Partitions(on_unit_interval(values), counts, min_count, most)
         return edges_at(values, partitions.cuts(partitions.most))
     usual = usual_number(len(x))
-    gaps = np.diff(on_unit_interval(values))
-    partitions = Partitions(on_unit_interval(values), counts, min_count, most)
+    gaps = np.diff(scaled)
     for natural in range(partitions.most, max(ceil(usual / 3), 2) - 1, -1):
         cuts = partitions.cuts(natural)
         if _cuts_are_clear(gaps, cuts):

@@ -83,10 +83,11 @@ class Extremeness(NamedTuple):
     def n_as_extreme(self) -> Ints:
         """By the measure R − mean(max(R − c, 0)), of which smaller is more extreme."""
         measure = np.ceil(self.least) - self.shortfall / self.n_cells
-        return _n_at_most(measure.round(11))  # Rounding keeps tied measures tied.
+        return n_at_most(measure.round(11))  # Rounding keeps tied measures tied.
 
 
-def _n_at_most(measure: Floats) -> Ints:
+def n_at_most(measure: Floats) -> Ints:
+    """For each data set, how many have a measure no larger than its own, itself included."""
     return np.searchsorted(np.sort(measure), measure, side="right")
 
 
@@ -102,7 +103,7 @@ def global_test(parts: Sequence[Extremeness], level: float) -> GlobalTest:
     if len(parts) > 1:  # Between the leaders of two parts, the one further out comes first.
         measure += np.min([part.least for part in parts], axis=0).round(9) / s
     is_kept = measure >= np.sort(measure)[s - ceil(exact(level) * s)]
-    return GlobalTest(float(_n_at_most(measure)[0] / s), by_part[:, 0] / s, is_kept)
+    return GlobalTest(float(n_at_most(measure)[0] / s), by_part[:, 0] / s, is_kept)
 
 
 def two_sided_p_values(statistic: Floats) -> Floats:

@@ -31,10 +31,7 @@ _IN_BODY = {
     "a code cell or raw block": r"[`~][ \t]*\{",
     "raw HTML": r"<(?!br ?/?>)[a-zA-Z/?!]",
     "an image from elsewhere": r"!\[(?![^\]\[\\`]*\]\((figures|_report)/\w[\w.-]*\))",
-    "an active attribute": r"(?i)\{[^}]*\b(on\w+|src\w*|href|style|file|poster|data[\w-]*)\s*="
-    ""
-    ""
-    "",
+    "an active attribute": r"(?i)\{[^}]*\b(on\w+|src\w*|href|style|file|poster|data[\w-]*)\s*=",
     "a link that runs a script": r"(?i)script:",
 }
 _IN_CSS = re.compile(rb"(?i)url\(|@import|[<\\]")

@@ -64,7 +64,7 @@ class Group:
     def paths(self) -> Paths:
         return self.unfolded.folded()
 
-    @property
+    @cached_property
     def mean_predicted(self) -> Floats:
         """models × horizons × states"""
         if self.unfolded.sampling is None:
