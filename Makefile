@@ -1,10 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 LOWEST = $(CURDIR)/.venv-lowest/bin
-NUMERIC_TESTS = numerics vpc censoring alignment files nonmem horizon_error cohort_inputs \
-	clinical_checks pharmacometric_checks reference_cases grammar every_option reference_inputs \
-	record_rules pairing history_codes prediction_checks cohort_defaults cohort_uncertainty \
-	replicate_defaults replicate_uncertainty bin_numbers cost
+NUMERIC_TESTS = tests/numerics tests/data tests/checks
 
 .PHONY: demo test lint test-wheel baselines bench limits error-rates mutants site
 
@@ -27,12 +24,12 @@ test-wheel: .venv/.tools
 	$(BIN)/python -m build --quiet
 	$(PYTHON) -m venv .venv-lowest
 	$(LOWEST)/pip install --quiet -r requirements/lowest.txt dist/*.whl
-	$(LOWEST)/pytest $(NUMERIC_TESTS:%=tests/test_%.py) tests/test_docs.py::test_survival_libraries
+	$(LOWEST)/pytest $(NUMERIC_TESTS) tests/grammar/test_grammar.py tests/test_docs.py::test_survival_libraries
 	folder=$$(mktemp -d) && cd $$folder && LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0 \
 		$(LOWEST)/predcheck demo && rm -r $$folder
 
 baselines: .venv/.tools
-	$(BIN)/pytest tests/test_images.py -k test_figure --mpl-generate-path=baseline_images
+	$(BIN)/pytest tests/grammar/test_images.py -k test_figure --mpl-generate-path=baseline_images
 
 bench: .venv/.tools
 	$(BIN)/python benchmarks/targets.py
@@ -45,7 +42,7 @@ error-rates: .venv/.tools
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/error_rates.py
 
 mutants: .venv/.tools
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/mutate.py $(NUMERIC_TESTS:%=tests/test_%.py) tests/test_edge_numbers.py
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/mutate.py $(NUMERIC_TESTS)
 
 site: .venv/.tools
 	$(BIN)/python tools/build_docs.py --site

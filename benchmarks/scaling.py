@@ -15,7 +15,7 @@ from timing import PREDCHECK, SEED, Cost, cost, header, process, row
 
 import predcheck as pc
 from predcheck import simulate
-from predcheck.checks import CHECKS
+from predcheck.registry import CHECKS
 
 Tables = tuple[pd.DataFrame, ...]
 _RECORDS, _COHORT = aes("TIME", "DV"), aes("horizon", "probability", subject="id", state="state")

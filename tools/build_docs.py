@@ -10,7 +10,7 @@ from typing import Any
 
 import predcheck
 from predcheck import simulate, testing
-from predcheck.grammar.plot import draw_for_comparison
+from predcheck.grammar.figures.plot import draw_for_comparison
 from predcheck.report import quarto
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -1,4 +1,4 @@
-"""Rewrite the generated files: example inputs, the schema, and with R the verification data.
+"""Rewrite the generated files: the stub, example inputs, the schema, and with R the verification data.
 
 R needs the packages vpc, survival and riskRegression.
 """
@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from predcheck import simulate
+from predcheck.registry.public import names_by_module
 from predcheck.report.examples import example_tables, write_tables
 from predcheck.report.schema import spec_schema
 from predcheck.report.verification.cases import DATA
 
 ROOT = Path(__file__).parents[1]
+STUB = ROOT / "src" / "predcheck" / "__init__.pyi"
 
 
 def tied_competing_risks(n: int = 400) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -39,7 +41,16 @@ def tied_competing_risks(n: int = 400) -> tuple[pd.DataFrame, pd.DataFrame]:
     return history, pd.concat(parts)
 
 
+def stub_text() -> str:
+    """The package's names for editors and type checkers, which cannot follow its lazy imports."""
+    lines = ["# Written by tools/regenerate.py from the registry.", "from . import simulate as simulate"]
+    for module, names in sorted(names_by_module().items()):
+        lines += [f"from .{module} import {name} as {name}" for name in sorted(names)]
+    return "\n".join([*lines, "", "__version__: str", ""])
+
+
 def main() -> None:
+    STUB.write_text(stub_text(), encoding="utf-8")
     write_tables(example_tables(), ROOT / "reports" / "data")
     (ROOT / "docs" / "spec.schema.json").write_text(
         json.dumps(spec_schema(), indent=1) + "\n", encoding="utf-8"

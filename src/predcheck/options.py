@@ -1,8 +1,6 @@
 """Options are declared once, as fields; Python keywords, flags and spec keys derive from them."""
 
-import inspect
-import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -30,7 +28,6 @@ class Options(BaseModel):
 
 
 Model = TypeVar("Model", bound=Options)
-Documented = TypeVar("Documented")
 
 
 def as_list(value: Any) -> Any:
@@ -43,7 +40,7 @@ def as_list(value: Any) -> Any:
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 
-def as_numbers(value: Any) -> Any:
+def as_number_list(value: Any) -> Any:
     return as_list(value.split(",") if isinstance(value, str) else value)
 
 
@@ -61,7 +58,7 @@ Names = Annotated[
     Sequence[str], BeforeValidator(as_list, json_schema_input_type=str | float | list[str | float])
 ]
 Numbers = Annotated[
-    Sequence[float], BeforeValidator(as_numbers, json_schema_input_type=str | float | list[float])
+    Sequence[float], BeforeValidator(as_number_list, json_schema_input_type=str | float | list[float])
 ]
 Level = Annotated[float, Field(gt=0, lt=1)]
 NumberOrColumn = Annotated[float | str, Field(union_mode="left_to_right")]
@@ -92,27 +89,3 @@ def validated(model: type[Model], values: Mapping[str, Any], path: str = "") -> 
             else f"{path.rstrip('.')}{': ' * bool(path)}{reason}."
         ) from None
     return options
-
-
-def documented(model: type[Options]) -> Callable[[Documented], Documented]:
-    """Show the options in the signature, and after a docstring that ends in its Parameters section."""
-
-    def decorate(target: Documented) -> Documented:
-        entries = [inspect.cleandoc(target.__doc__ or "")]
-        for name, field in model.model_fields.items():
-            default = "required" if field.is_required() else f"default {field.default!r}"
-            entries += [
-                f"{name} : {default}",
-                textwrap.indent(textwrap.fill(field.description or "", 84), "    "),
-            ]
-        target.__doc__ = "\n".join(entries)
-        if callable(target):
-            own = inspect.signature(target).parameters.values()
-            parameters = [parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD]
-            for name, field in model.model_fields.items():
-                shown = inspect.Parameter.empty if field.is_required() else field.default
-                parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=shown))
-            target.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        return target
-
-    return decorate

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from predcheck.checks.result import Result
-from predcheck.stored import frame_from_json, frame_to_json
+from predcheck.checks.shared.result import Result
+from predcheck.json_values import frame_from_json, frame_to_json
 from predcheck.words import label
 
 Arguments = ParamSpec("Arguments")
@@ -48,7 +48,7 @@ def figure_test(test: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
 
     @wraps(test)
     def drawn(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
-        from predcheck.grammar.plot import draw_for_comparison
+        from predcheck.grammar.figures.plot import draw_for_comparison
 
         return draw_for_comparison(test(*args, **kwargs))
 
@@ -88,7 +88,7 @@ def assert_snapshot(checked: Any, path: str | Path, *, table: str = "summary", r
     """
     __tracebackhide__ = True
     if not isinstance(checked, Result):
-        from predcheck.grammar.layer import result_of
+        from predcheck.grammar.layers.layer import result_of
 
         checked = result_of(checked)
     path, current = Path(path), frame_to_json(checked.tables()[table])

@@ -6,14 +6,14 @@ import tempfile
 from pathlib import Path
 from typing import Any, cast
 
-from predcheck.checks.result import find_check
 from predcheck.cli.flags import add_flags, add_output_flags, values_in
 from predcheck.cli.report import exit_status
 from predcheck.data.files.reader import FileOptions
 from predcheck.errors import InputError
-from predcheck.grammar.settings import FigureSettings
+from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.options import validated
-from predcheck.report.criteria import Criteria
+from predcheck.registry import CHECKS
+from predcheck.report.criteria import Criteria, criterion_names
 from predcheck.report.data_sets import LAYOUTS
 from predcheck.report.folder import refuse_input, writing
 from predcheck.report.run import Outcome, input_files, run_checks
@@ -25,12 +25,14 @@ _IMAGE_SUFFIXES = (".png", ".svg", ".pdf", ".tif", ".tiff", ".jpg", ".jpeg")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     name = parser.get_default("check")
-    check = find_check(name)
+    check = CHECKS[name]
     for i, role in enumerate(check.inputs):
-        optional = {"nargs": "?"} if i and role in check.optional else {}
-        hint = "; or a PsN vpc folder, alone" * (name == "vpc" and not i)
+        optional = {"nargs": "?"} if i and role in check.optional_inputs else {}
         parser.add_argument(
-            role, metavar=role.upper(), help=f"The {role} table{hint}.", **cast(Any, optional)
+            role,
+            metavar=role.upper(),
+            help=check.input_help.get(role, f"The {role} table."),
+            **cast(Any, optional),
         )
     add_flags(parser.add_argument_group("the check"), check.options, "", "option")
     output = parser.add_argument_group("output")
@@ -42,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_flags(output, Output, "", "output", ("individual_data", "reference_doc", "logo"))
     add_flags(parser.add_argument_group("figures"), FigureSettings, "", "setting")
-    add_flags(parser.add_argument_group("criteria"), Criteria, "", "criterion", Criteria.names_for(name))
+    add_flags(parser.add_argument_group("criteria"), Criteria, "", "criterion", criterion_names(name))
     for role in check.inputs:
         group = parser.add_argument_group(f"reading {role.upper()}")
         group.add_argument(
@@ -65,7 +67,7 @@ def _spec(given: argparse.Namespace) -> Spec:
             "layout": values_in(given, f"{role}-layout"),
             **values_in(given, f"{role}-file"),
         }
-        for role in find_check(given.check).inputs
+        for role in CHECKS[given.check].inputs
         if getattr(given, role)
     }
     check = {
@@ -83,7 +85,7 @@ def _shows_individuals(outcome: Outcome, which: str | None) -> bool:
 
 
 def _draw(outcome: Outcome, which: str | None, path: Path, individual_data: bool) -> None:
-    from predcheck.grammar.plot import plot, save
+    from predcheck.grammar.figures.plot import plot, save
 
     if which and not individual_data and _shows_individuals(outcome, which):
         raise InputError(f"The figure {which} shows individual data, which were to be left out.")

@@ -8,7 +8,7 @@ from predcheck.cli.flags import add_output_flags
 from predcheck.cli.report import run_spec
 from predcheck.report.examples import SPECS, example_tables, write_tables
 from predcheck.report.folder import locked, publish
-from predcheck.shipped import shipped
+from predcheck.resources import resource_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def run(given: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as folder:
         write_tables(tables, Path(folder, "data"))
         for name in SPECS:
-            _editor_hint, spec = (shipped("reports") / name).read_bytes().split(b"\n", 1)
+            _editor_hint, spec = (resource_folder("reports") / name).read_bytes().split(b"\n", 1)
             Path(folder, name).write_bytes(spec)
         names = [*SPECS, *(f"data/{name}" for name in tables)]
         with locked(given.output):

@@ -5,11 +5,11 @@ import re
 
 import pandas as pd
 
-from predcheck.data.columns import is_numeric
-from predcheck.data.dates import holds_dates
-from predcheck.data.history import USUAL_NAMES
-from predcheck.data.keys import recode
-from predcheck.data.table import Table
+from predcheck.data.cohort.dates import holds_dates
+from predcheck.data.cohort.history import USUAL_NAMES
+from predcheck.data.tables.columns import is_numeric
+from predcheck.data.tables.keys import recode
+from predcheck.data.tables.table import Table
 from predcheck.words import label, listing
 
 _HINTS = {

@@ -9,11 +9,11 @@ from pathlib import Path
 from string import Template
 
 from predcheck.cli.history_starter import layout_lines, prediction_layout_lines
-from predcheck.data.reading import as_table
+from predcheck.data.tables.reading import as_table
 from predcheck.errors import InputError
 from predcheck.report.folder import writing
 from predcheck.report.schema import spec_schema
-from predcheck.shipped import shipped
+from predcheck.resources import resource_folder
 from predcheck.words import listing
 
 _SCHEMA, _TEMPLATES = "predcheck.schema.json", "predcheck-templates"
@@ -153,7 +153,7 @@ def run(given: argparse.Namespace) -> int:
     if schema.name != _SCHEMA:
         print(f"{folder / _SCHEMA} differs from this version's schema and was kept. The new one is {schema}.")
     if given.templates:
-        shutil.copytree(shipped("templates"), folder / _TEMPLATES, copy_function=shutil.copyfile)
+        shutil.copytree(resource_folder("templates"), folder / _TEMPLATES, copy_function=shutil.copyfile)
     task = f"Fill in {listing(open_keys)} under the history's layout" if open_keys else "Edit it"
     print(f"Wrote {given.output}. {task}, then run: predcheck report {given.output}")
     return 0

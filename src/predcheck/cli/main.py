@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from predcheck import __version__
-from predcheck.checks import CHECKS
 from predcheck.errors import InputError
+from predcheck.registry import CHECKS
 
 _BAD_INPUT, _FAULT, _SIGNALLED = 2, 3, 128
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -31,7 +31,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"predcheck {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    checks = {command: (name, summary) for name, (command, summary) in CHECKS.items()}
+    checks = {check.command: (check.name, check.summary) for check in CHECKS.values()}
     for command, summary in {
         **{command: summary for command, (_, summary) in checks.items()},
         **_COMMANDS,

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from predcheck.checks.cohort.cohort import CohortResult
-from predcheck.checks.result import Result
+from predcheck.checks.cohort.cells.cohort import CohortResult
+from predcheck.checks.shared.result import Result
 from predcheck.report import provenance, quarto
-from predcheck.report.blocks import Bullets, Section, Table
+from predcheck.report.blocks import Bullets, ReportTable, Section
 from predcheck.report.document import Document, new_document, today
 from predcheck.report.figures import draw_figures
 from predcheck.report.run import Outcome, input_files
@@ -100,10 +100,10 @@ def _check_context(document: Document, part: _Part, earlier: Sequence[_Part]) ->
     }
 
 
-def _overview(parts: Sequence[_Part]) -> tuple[Table, str]:
+def _overview(parts: Sequence[_Part]) -> tuple[ReportTable, str]:
     verdicts = [verdict.met for part in parts for verdict in part.outcome.verdicts]
     rows = [[part.title, part.section.brief, *[part.verdict] * bool(verdicts)] for part in parts]
-    table = Table(
+    table = ReportTable(
         "overview",
         "The checks and their main findings.",
         ["Check", "Main finding", *["Criteria"] * bool(verdicts)],
@@ -127,8 +127,10 @@ def _traceability(
     options = [[part.title, _options_text(part.outcome.result)] for part in parts]
     return [
         f"Software: {listing(f'{name} {number}' for name, number in versions.items())}.",
-        Table("digests", "SHA-256 of each input file.", ["File", "SHA-256"], digests),
-        Table("options", "The options in force, defaults and seeds included.", ["Check", "Options"], options),
+        ReportTable("digests", "SHA-256 of each input file.", ["File", "SHA-256"], digests),
+        ReportTable(
+            "options", "The options in force, defaults and seeds included.", ["Check", "Options"], options
+        ),
     ]
 
 
@@ -185,7 +187,7 @@ def write_report(
             "overview": markdown.table(overview),
             "verdict": markdown.literal(verdict),
             "inputs": markdown.table(
-                Table(
+                ReportTable(
                     "inputs",
                     "The input data.",
                     ["File", "Read as", "Rows"],

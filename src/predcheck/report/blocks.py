@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from predcheck.grammar.settings import FigureSettings
+from predcheck.grammar.figures.settings import FigureSettings
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """A row of one cell is a heading across the table."""
 
     name: str
@@ -22,7 +22,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Figure:
+class ReportFigure:
     name: str
     caption: str
     shows_individuals: bool = False
@@ -33,7 +33,7 @@ class Bullets:
     items: Sequence[str]
 
 
-Block = str | Table | Bullets
+Block = str | ReportTable | Bullets
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Section:
     """The main finding in a line, for the first page."""
     finding: str
     method: Sequence[str]
-    figures: Sequence[Figure]
+    figures: Sequence[ReportFigure]
     results: Sequence[Block]
     details: Sequence[Block] = ()
     """Long tables, for an appendix."""
@@ -63,11 +63,11 @@ def tabulate(
     settings: FigureSettings,
     columns: Mapping[str, Callable[[dict[str, Any]], str]],
     lead: str = "",
-) -> Table:
+) -> ReportTable:
     """One row for each of the frame's, under a heading for each combination of `groups`."""
     by_heading: dict[str, list[list[str]]] = {}
     for row in frame.to_dict("records"):
         heading = stratum_name({key: row[key] for key in groups}, settings)
         by_heading.setdefault(heading, []).append([cell(row) for cell in columns.values()])
     rows = [row for heading, own in by_heading.items() for row in [[heading]] * bool(heading) + own]
-    return Table(name, caption, list(columns), rows, lead)
+    return ReportTable(name, caption, list(columns), rows, lead)

@@ -1,20 +1,15 @@
-"""Limits that the author states beforehand. Without them a report gives no verdict."""
+"""The limits that a spec sets for a check, and the verdicts on them. Without limits there is no verdict."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
+from pydantic import Field, create_model
 
-from predcheck.checks.result import Result
+from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
 from predcheck.options import Options
+from predcheck.registry import CHECKS
 from predcheck.words import label
-
-_BANDED = ("vpc", "categorical_vpc", "event_vpc", "npde", "npc")
-
-
-def _criterion(description: str, *checks: str) -> Any:
-    return Field(None, description=description, json_schema_extra={"checks": list(checks)})
 
 
 @dataclass(frozen=True)
@@ -26,59 +21,44 @@ class Verdict:
     met: bool
 
 
-class Criteria(Options):
-    min_p_value: float | None = _criterion("Global p-value above", *_BANDED)
-    min_bin_count: int | None = _criterion(
-        "Records in each bin at least", "vpc", "categorical_vpc", "npde", "npc"
-    )
-    max_abs_error: float | None = _criterion(
-        "Largest absolute error at most", "horizon_error", "subgroup_error"
-    )
-    min_auc: float | None = _criterion("Every AUC at least", "scores")
-    max_brier: float | None = _criterion("Every Brier score at most", "scores")
-    max_ici: float | None = _criterion("Every ICI at most", "calibration")
+def criterion_names(check: str) -> list[str]:
+    return [criterion.name for criterion in CHECKS[check].criteria]
 
-    @classmethod
-    def names_for(cls, check: str) -> list[str]:
-        return [
-            name
-            for name, field in cls.model_fields.items()
-            if check in cast(Any, field.json_schema_extra)["checks"]
-        ]
 
+class _Limits(Options):
     def applying_to(self, check: str) -> dict[str, float]:
-        return self.model_dump(include=set(self.names_for(check)), exclude_none=True)
+        return self.model_dump(include=set(criterion_names(check)), exclude_none=True)
 
     def require_applicable(self, check: str, path: str) -> None:
-        for name in set(self.model_dump(exclude_none=True)) - set(self.names_for(check)):
-            raise InputError(
-                f"{path}{name} does not apply to {check}, which has:"
-                f" {', '.join(self.names_for(check)) or 'none'}."
-            )
+        applicable = criterion_names(check)
+        for name in self.model_dump(exclude_none=True):
+            if name not in applicable:
+                offered = ", ".join(applicable) or "none"
+                raise InputError(f"{path}{name} does not apply to {check}, which has: {offered}.")
 
     def judge(self, result: Result) -> list[Verdict]:
-        """A value that could not be estimated, in any cell, meets no criterion."""
+        limits = self.applying_to(result.check)
         verdicts = []
-        for name, limit in self.applying_to(result.check).items():
-            value = _measure(name, result)
-            met = (
-                value > limit
-                if name == "min_p_value"
-                else value >= limit
-                if name.startswith("min")
-                else value <= limit + 1e-12
-            )
-            verdicts.append(
-                Verdict(name, f"{Criteria.model_fields[name].description} {label(limit)}", limit, value, met)
-            )
+        for criterion in CHECKS[result.check].criteria:
+            if criterion.name not in limits:
+                continue
+            limit = limits[criterion.name]
+            value = criterion.measure(result)
+            statement = f"{criterion.statement} {label(limit)}"
+            verdicts.append(Verdict(criterion.name, statement, limit, value, criterion.is_met(value, limit)))
         return verdicts
 
 
-def _measure(name: str, result: Result) -> float:
-    if name == "min_p_value":
-        return result.scalars()["p_value"]
-    if name == "min_bin_count":
-        bins = result.tables()["bins"]
-        return float(bins.loc[bins["n"] > 0, "n"].min())
-    values = result.summary[name.rsplit("_", 1)[1]].abs()
-    return float(values.min(skipna=False) if name.startswith("min") else values.max(skipna=False))
+def _fields() -> dict[str, Any]:
+    """An optional limit for each criterion of any check."""
+    return {
+        criterion.name: (criterion.limit_type | None, Field(None, description=criterion.statement))
+        for check in CHECKS.values()
+        for criterion in check.criteria
+    }
+
+
+if TYPE_CHECKING:  # A type checker cannot see into a model that is made at run time.
+    Criteria = _Limits
+else:
+    Criteria = create_model("Criteria", __base__=_Limits, **_fields())

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from predcheck.data.cohort.history import History
+from predcheck.data.cohort.history_layout import HistoryLayout
+from predcheck.data.cohort.prediction_columns import PredictionLayout
+from predcheck.data.cohort.predictions import Predictions
 from predcheck.data.files.reader import FileOptions
-from predcheck.data.history import History
-from predcheck.data.history_layout import HistoryLayout
-from predcheck.data.prediction_columns import PredictionLayout
-from predcheck.data.predictions import Predictions
-from predcheck.data.reading import as_table
-from predcheck.data.replicates import ReplicateLayout, Replicates
+from predcheck.data.replicates.simulation import ReplicateLayout, Replicates
+from predcheck.data.tables.reading import as_table
 from predcheck.errors import InputError
 from predcheck.options import Names, Options, validated
 from predcheck.words import nearest

@@ -23,7 +23,7 @@ from predcheck.report import quarto, template_safety
 from predcheck.report.folder import locked, publish, writing
 from predcheck.report.markdown import PLACEHOLDER, Markdown
 from predcheck.report.spec import Output
-from predcheck.shipped import shipped
+from predcheck.resources import resource_folder
 
 _ASSETS = ("text.lua", "layout.lua", "report.css", "page.typ", "typst-show.typ", "reference.docx")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
@@ -124,7 +124,7 @@ class Document:
             raise InputError(f"The template {name} cannot be filled: {error}.") from error
 
     def _filled_own(self, template: Path, title: str, context: Mapping[str, Any], is_trusted: bool) -> str:
-        usual = shipped("templates")
+        usual = resource_folder("templates")
         folders = [template.parent, usual]
         if is_trusted:
             for path in template.parent.glob("*.lua"):
@@ -140,7 +140,7 @@ class Document:
         return template_safety.made_safe(text, self._filled([usual], "_front.qmd", context), template.name)
 
     def render(self, template: str, title: str, context: Mapping[str, Any], is_trusted: bool = False) -> None:
-        usual = shipped("templates")
+        usual = resource_folder("templates")
         context = {**context, "title": self.markdown.whole(title)}
         if template.isalpha() and (usual / f"{template}.qmd").is_file():
             text = self._filled(

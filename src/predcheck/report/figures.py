@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from predcheck.grammar.plot import figure_of, save
-from predcheck.report.blocks import Figure
+from predcheck.grammar.figures.plot import figure_of, save
+from predcheck.report.blocks import ReportFigure
 from predcheck.report.document import Document
 from predcheck.report.run import Outcome
 
@@ -24,7 +24,7 @@ def _save(document: Document, drawn: Any, name: str) -> None:
 
 
 def draw_figures(
-    document: Document, outcome: Outcome, figures: Sequence[Figure]
+    document: Document, outcome: Outcome, figures: Sequence[ReportFigure]
 ) -> Iterator[tuple[str, str]]:
     """Yields each picture's name and Markdown."""
     result, settings = outcome.result, outcome.heading.figure

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
-from predcheck.report.blocks import Block, Bullets, Table
+from predcheck.report.blocks import Block, Bullets, ReportTable
 
 PLACEHOLDER = "PcText"
 _PLAIN_WORD = re.compile(r"\(?[^\W_]+(?:[.,’-][^\W_]+)*%?\)?[.,;]?")
@@ -79,7 +79,7 @@ class Markdown:
             f" width={min(width, 6.5):g}in}}"
         )
 
-    def table(self, table: Table, prefix: str = "") -> str:
+    def table(self, table: ReportTable, prefix: str = "") -> str:
         n = len(table.header)
         columns = list(zip(*(row for row in table.rows if len(row) == n), strict=True)) or [()] * n
         rules = [
@@ -110,7 +110,7 @@ class Markdown:
         for block in blocks:
             if isinstance(block, Bullets):
                 parts += ["- " * (len(block.items) > 1) + self.literal(item) for item in block.items]
-            elif isinstance(block, Table):
+            elif isinstance(block, ReportTable):
                 parts += [self.table(block, prefix)] if block.rows else []
             else:
                 parts.append(self.literal(block))

@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from predcheck.checks.result import Result
+from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
+from predcheck.json_values import frame_from_json, frame_to_json, plain
 from predcheck.report.folder import sha256
 from predcheck.report.run import Outcome
-from predcheck.stored import frame_from_json, frame_to_json, plain
 
 RESULTS_VERSION = 1
 _PACKAGES = ("predcheck", "numpy", "pandas", "scipy", "pyarrow", "plotnine", "matplotlib")

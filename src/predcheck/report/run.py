@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from predcheck.checks.result import Result, find_check
+from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
+from predcheck.registry import CHECKS
 from predcheck.report.blocks import Section
 from predcheck.report.criteria import Verdict
 from predcheck.report.data_sets import DataSets
@@ -24,14 +24,13 @@ class Outcome:
     verdicts: list[Verdict]
 
     def section(self) -> Section:
-        section: Section = import_module(f"predcheck.report.sections.{self.result.check}").section(
-            self.result, self.heading.figure
-        )
+        section: Section = CHECKS[self.result.check].section(self.result, self.heading.figure)
         return section
 
 
 def _run(check: str, inputs: list[Any], options: dict[str, Any]) -> Result:
-    return find_check(check).function(*inputs, **options)
+    result: Result = CHECKS[check].function(*inputs, **options)
+    return result
 
 
 def input_files(spec: Spec, folder: Path, outcomes: Sequence[Outcome]) -> list[Path]:

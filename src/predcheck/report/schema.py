@@ -4,9 +4,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from predcheck.checks import CHECKS
-from predcheck.checks.result import find_check
 from predcheck.options import Options
+from predcheck.registry import CHECKS
 from predcheck.report.data_sets import LAYOUTS, DataSet
 from predcheck.report.spec import Heading, Spec
 
@@ -38,8 +37,7 @@ def spec_schema() -> dict[str, Any]:
     spec["properties"]["data"]["additionalProperties"] = {"anyOf": [data_set["properties"]["file"], data_set]}
     cases = []
     every_key: dict[str, Any] = {}
-    for name, (command, _) in CHECKS.items():
-        check = find_check(name)
+    for name, check in CHECKS.items():
         inputs = {
             role: {"type": ["string", "object", "null"], "description": "The name of a data set."}
             for role in check.inputs
@@ -48,12 +46,15 @@ def spec_schema() -> dict[str, Any]:
         keys = {key: shared(key, schema) for key, schema in own.items()}
         cases.append(
             {
-                "if": {"properties": {"check": {"enum": sorted({name, command})}}, "required": ["check"]},
+                "if": {
+                    "properties": {"check": {"enum": sorted({name, check.command})}},
+                    "required": ["check"],
+                },
                 "then": mapping(keys),
             }
         )
         every_key = keys | every_key
-    names = sorted({*CHECKS, *(command for command, _ in CHECKS.values())})
+    names = sorted({*CHECKS, *(check.command for check in CHECKS.values())})
     spec["properties"]["checks"]["items"] = {
         "type": "object",
         "properties": {"check": {"enum": names}},

@@ -8,11 +8,10 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
-from predcheck.checks import CHECKS
-from predcheck.checks.result import find_check
 from predcheck.errors import InputError, UnusedOption
-from predcheck.grammar.settings import FigureSettings
+from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.options import Names, Options, as_list, validated
+from predcheck.registry import CHECKS
 from predcheck.report.criteria import Criteria
 from predcheck.words import nearest
 
@@ -83,7 +82,7 @@ class Heading(Options):
 
 
 @dataclass(frozen=True)
-class Entry:
+class PlannedCheck:
     """One check of a spec, with the defaults applied."""
 
     path: str
@@ -160,15 +159,15 @@ def _merged(path: str, *layers: Any) -> dict[str, Any]:
     return {key: value for layer in layers for key, value in layer.items()}
 
 
-def entries(spec: Spec) -> list[Entry]:
+def entries(spec: Spec) -> list[PlannedCheck]:
     """Validate every check before any data are read."""
-    names = {alias: name for name, (command, _) in CHECKS.items() for alias in (name, command)}
+    names = {alias: name for name, check in CHECKS.items() for alias in (name, check.command)}
     found, every_key = [], set(Heading.model_fields)
     for i, given in enumerate(spec.checks):
         path, kind = f"checks[{i + 1}].", str(given.get("check", spec.defaults.get("check", "")))
         if kind not in names:
             raise InputError(f"{path}check is {kind!r}, which is not a check. {nearest(kind, CHECKS)}")
-        check = find_check(names[kind])
+        check = CHECKS[names[kind]]
         known = {*Heading.model_fields, *check.inputs, *check.options.model_fields}
         every_key |= known
         for key in set(given) - known:
@@ -195,10 +194,10 @@ def entries(spec: Spec) -> list[Entry]:
         heading.criteria.require_applicable(heading.check, f"{path}criteria.")
         inputs = {role: keys.pop(role, role if role in spec.data else None) for role in check.inputs}
         for role in check.inputs:
-            if inputs[role] is None and (role not in check.optional or not any(inputs.values())):
+            if inputs[role] is None and (role not in check.optional_inputs or not any(inputs.values())):
                 raise InputError(f"{path}{role} is required: the name of a data set.")
         # A PsN folder adds options of its own, so these may be incomplete until it is read.
-        entry = Entry(path, heading, inputs, keys, frozenset(keys) - set(given))
+        entry = PlannedCheck(path, heading, inputs, keys, frozenset(keys) - set(given))
         if inputs.get("simulated", True):
             entry.without_unused_defaults(partial(validated, check.options, path=path))
         found.append(entry)

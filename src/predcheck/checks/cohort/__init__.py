@@ -1,1 +1,1 @@
-"""What the checks of event probabilities share: a fixed cohort, its predictions and its estimates."""
+"""The checks that set predicted probabilities against the outcomes of a cohort."""

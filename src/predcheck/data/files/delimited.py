@@ -18,7 +18,7 @@ from predcheck.data.files import nonmem
 from predcheck.data.files.dialect import DELIMITERS, SPACES, sniff
 from predcheck.data.files.reader import FileOptions, Reader, not_decodable
 from predcheck.data.files.source import Source
-from predcheck.data.spelling import MISSING, Notation, is_number, may_be_name, typed_column
+from predcheck.data.tables.spelling import MISSING, Notation, is_number, may_be_name, typed_column
 from predcheck.errors import InputError, check_limit
 
 CHUNK_BYTES = 4 * 2**20

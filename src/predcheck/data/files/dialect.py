@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import compress, islice
 
 from predcheck.data.files import nonmem
-from predcheck.data.spelling import MISSING, is_number
+from predcheck.data.tables.spelling import MISSING, is_number
 from predcheck.errors import InputError
 
 SPACES = " "

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import pandas as pd
 from pydantic import AfterValidator, Field
 
-from predcheck.data.spelling import Notation
+from predcheck.data.tables.spelling import Notation
 from predcheck.errors import InputError
 from predcheck.options import Names, Options
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from predcheck.data.files.dialect import SAMPLE_ROWS, column_names, header_row
 from predcheck.data.files.reader import FileOptions, FrameReader, Reader
-from predcheck.data.spelling import SPREADSHEET_ERROR, Notation, typed_column
+from predcheck.data.tables.spelling import SPREADSHEET_ERROR, Notation, typed_column
 from predcheck.errors import InputError
 from predcheck.words import label, listing, nearest
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predcheck.checks.horizon_error import horizon_error
-from predcheck.checks.result import find_check
-from predcheck.checks.vpc import vpc
+from predcheck.checks.cohort.horizon_error.check import horizon_error
+from predcheck.checks.replicates.vpc.check import vpc
+from predcheck.registry import CHECKS
 
 DATA = Path(__file__).parent / "data"
 TOLERANCE = 1e-8
@@ -74,7 +74,7 @@ def _against_r() -> Iterator[Comparison]:
     for name, (title, check, inputs, options, table) in R_CASES.items():
         expected = pd.read_csv(DATA / f"expected_{name}.csv")
         keys = [key for key in _KEYS if key in expected]
-        result = find_check(check).function(*(DATA / file for file in inputs), **options)
+        result = CHECKS[check].function(*(DATA / file for file in inputs), **options)
         both = expected.merge(result.tables()[table], how="left", on=keys, suffixes=("", " obtained"))
         for row in both.to_dict("records"):
             place = ", ".join(f"{key} {row[key]}" for key in keys)

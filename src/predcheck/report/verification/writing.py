@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from predcheck.report import provenance, quarto
-from predcheck.report.blocks import Table
+from predcheck.report.blocks import ReportTable
 from predcheck.report.document import new_document, today
 from predcheck.report.spec import Output
 from predcheck.report.verification.cases import DATA, TOLERANCE
@@ -51,13 +51,13 @@ def write_verification(compared: pd.DataFrame, output: Output, target: Path) -> 
             "outcome": markdown.blocks(
                 [
                     outcome,
-                    Table(
+                    ReportTable(
                         "cases", "The cases.", ["Case", "Values", "Largest difference", "Result"], overview
                     ),
                 ]
             ),
             "cases": markdown.table(
-                Table(
+                ReportTable(
                     "values", "Every value compared.", ["Quantity", "Expected", "Obtained", "Agrees"], details
                 )
             ),

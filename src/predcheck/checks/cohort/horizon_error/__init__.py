@@ -1,0 +1,1 @@
+"""Observed minus mean predicted probability, across horizons."""

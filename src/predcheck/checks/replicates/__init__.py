@@ -1,0 +1,1 @@
+"""The checks that set observed records against simulated replicates."""

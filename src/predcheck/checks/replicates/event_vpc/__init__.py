@@ -1,0 +1,1 @@
+"""The predictive check of a time to an event."""

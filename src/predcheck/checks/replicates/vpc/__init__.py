@@ -1,0 +1,1 @@
+"""The visual predictive check of a continuous outcome."""

@@ -1,0 +1,145 @@
+"""What every check returns."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from html import escape
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from predcheck.arrays import Ints, Values
+from predcheck.checks.shared.keys import Key
+from predcheck.checks.shared.privacy import hidden_filters
+from predcheck.data.tables.table import Table
+from predcheck.errors import InputError
+from predcheck.options import Options
+from predcheck.words import listing
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """What every check returns. Results are frozen, and their tables are pandas frames.
+
+    Attributes
+    ----------
+    options : Options
+        The options in force, defaults included.
+    strata : tuple of str
+        The columns that lead each table: the user's strata, and `model` if there are several models.
+    exclusions : DataFrame
+        What was left out: the `reason`, and the count `n`.
+    notes : tuple of str
+        What the check inferred or changed, in sentences.
+    """
+
+    check: ClassVar[str]
+    """The name of the check's row in the registry."""
+    own_keys: ClassVar[tuple[Key, ...]] = ()
+    """The keys that the check adds after the strata. A table may have only some of them."""
+    aggregates: ClassVar[Collection[str]] = ()
+    """The tables that, after `without_individuals`, describe no subject. Any other is taken to."""
+
+    options: Options
+    stratum_keys: tuple[Key, ...]
+    """The keys that lead each table: the user's strata, and the model if there are several."""
+    summary: pd.DataFrame
+    exclusions: pd.DataFrame
+    notes: tuple[str, ...]
+    inputs: tuple[Table, ...]
+    stratum_sizes: tuple[int, ...]
+    """The subjects of each stratum; none where they cannot be counted."""
+    id_columns: tuple[str, ...]
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        return (*self.stratum_keys, *self.own_keys)
+
+    @property
+    def strata(self) -> tuple[str, ...]:
+        return tuple(key.name for key in self.stratum_keys)
+
+    @property
+    def subgroup_keys(self) -> tuple[Key, ...]:
+        """The user's strata alone. Models share their subjects, and so their panels and counts."""
+        return tuple(key for key in self.stratum_keys if key.role == "stratum")
+
+    @property
+    def model_key(self) -> Key | None:
+        return next((key for key in self.stratum_keys if key.role == "model"), None)
+
+    def keys_of(self, table: pd.DataFrame) -> tuple[Key, ...]:
+        """The keys that one of the result's tables has."""
+        return tuple(key for key in self.keys if key.name in table)
+
+    def without_individuals(self) -> Self:
+        """For a report that may show no subject's own values. Each check adds what its tables need."""
+        if 1 in self.stratum_sizes:
+            raise InputError(
+                f"individual_data is false, but a stratum of {listing(self.strata)} has a single subject. "
+                "Filter it out, or merge it with another."
+                if self.strata
+                else "individual_data is false, but the check has a single subject."
+            )
+        filters = dict(self.options)["filter"]
+        hidden = hidden_filters(filters, self.inputs, self.id_columns)
+        reasons = {f"filter {text}": f"filter {shown}" for text, shown in hidden.items()}
+        return replace(
+            self,
+            options=self.options.model_copy(
+                update={"filter": tuple(hidden.get(each, each) for each in filters)}
+            ),
+            exclusions=self.exclusions.assign(
+                reason=[reasons.get(each, each) for each in self.exclusions["reason"]]
+            ),
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
+
+    def scalars(self) -> dict[str, float]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, int | float)}
+
+    def _heading(self) -> str:
+        return f"{self.check}: " + ", ".join(
+            f"{name} = {value:.6g}" for name, value in self.scalars().items()
+        )
+
+    def _remarks(self) -> list[str]:
+        reasons = "; ".join(f"{reason}: {n:,}" for reason, n in self.exclusions.itertuples(index=False))
+        return [f"Left out: {reasons}.", *self.notes] if reasons else list(self.notes)
+
+    def __repr__(self) -> str:
+        return "\n".join([self._heading(), repr(self.summary), *self._remarks()])
+
+    def _repr_html_(self) -> str:
+        table = self.summary.to_html(index=False, max_rows=60, na_rep="", float_format="{:.4g}".format)
+        remarks = "".join(f"<p>{escape(remark)}</p>" for remark in self._remarks())
+        return f"<p>{self._heading()}</p>{table}{remarks}"
+
+    def __deepcopy__(self, memo: object) -> "Result":
+        return self
+
+
+def exclusion_table(exclusions: Iterable[tuple[str, int]]) -> pd.DataFrame:
+    return pd.DataFrame([row for row in exclusions if row[1]], columns=["reason", "n"])
+
+
+def stacked(parts: Sequence[Mapping[str, Any]]) -> dict[str, Values]:
+    """Columns from consecutive parts of a table. A single value fills its part."""
+    sizes = [rows_in(part) for part in parts]
+    return {
+        name: np.concatenate([np.broadcast_to(part[name], n) for part, n in zip(parts, sizes, strict=True)])
+        for name in parts[0]
+    }
+
+
+def rows_in(part: Mapping[str, Any]) -> int:
+    return next((len(value) for value in part.values() if np.ndim(value)), 1)
+
+
+def part_numbers(parts: Sequence[Mapping[str, Any]]) -> Ints:
+    """The part that each row of `stacked` came from."""
+    return np.repeat(np.arange(len(parts)), [rows_in(part) for part in parts])

@@ -1,0 +1,1 @@
+"""Event histories, and the probabilities that were predicted for them."""

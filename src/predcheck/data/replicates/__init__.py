@@ -1,0 +1,1 @@
+"""Observed records, and the simulated replicates of them."""

@@ -1,0 +1,1 @@
+"""Any table: its columns, labels and filters, whichever check reads it."""

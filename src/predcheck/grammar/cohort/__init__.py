@@ -1,0 +1,1 @@
+"""Stats, geoms and figures of the checks on a cohort."""

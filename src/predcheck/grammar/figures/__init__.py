@@ -1,0 +1,1 @@
+"""What finished figures share: settings, panels and the theme."""

@@ -1,0 +1,1 @@
+"""The machinery that makes a check a layer of a plot."""

@@ -1,0 +1,1 @@
+"""Stats, geoms and figures of the checks against replicates."""

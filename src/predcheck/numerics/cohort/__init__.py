@@ -1,0 +1,1 @@
+"""Array code of the checks on a cohort."""

@@ -1,0 +1,1 @@
+"""Array code that both families of checks use."""
