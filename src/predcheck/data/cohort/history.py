@@ -1,6 +1,6 @@
 """Event histories in the layouts that people keep them, as rows of one kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,7 +12,8 @@ from predcheck.data.cohort.dates import elapsed, holds_dates
 from predcheck.data.cohort.history_layout import HistoryLayout
 from predcheck.data.cohort.state_codes import Codes, StateCodes, is_cdisc_flag
 from predcheck.data.cohort.stays import Rows, Stays, checked_stays
-from predcheck.data.tables.conditions import Condition, failures
+from predcheck.data.tables.conditions import Condition
+from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.reading import TableLike, as_table
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError, check_limit
@@ -123,7 +124,7 @@ class History:
         history.layout, history.whole = self.layout, self.whole
         return history
 
-    def readable_part(self, conditions: Sequence[Condition]) -> tuple["History", list[tuple[str, int]]]:
+    def readable_part(self, conditions: Iterable[Condition]) -> tuple["History", list[tuple[str, int]]]:
         """The history or, where its faults lie in rows that the filter removes, the rest of it.
 
         Also gives the subjects that each condition removed in that case.
@@ -131,19 +132,17 @@ class History:
         try:
             self.stays  # noqa: B018
         except InputError:
-            columns = [
-                (each, self.table.column(each.column)) for each in conditions if self.table.find(each.column)
-            ]
+            row_filter = Filter(tuple(conditions)).within(self.table)
             if self.has_stays:  # A value that changes counts at the origin, which takes the stays to find.
-                columns = [pair for pair in columns if pair[1].groupby(self.ids.array).nunique().max() <= 1]
-            if not columns:
+                row_filter = row_filter.on_columns(
+                    lambda name: self.table.column(name).groupby(self.ids.array).nunique().max() <= 1
+                )
+            if not row_filter:
                 raise
         else:
             return self, []
-        kept, exclusions = np.ones(len(self.table), bool), []
-        for reason, removed in failures(columns, kept, self.table.notation):
-            n_before, kept = self.ids[kept].nunique(), kept & ~removed
-            exclusions.append((reason, n_before - self.ids[kept].nunique()))
+        filtered = row_filter.apply(self.table.column, np.ones(len(self.table), bool), self.table.notation)
+        kept, exclusions = filtered.passes, filtered.subjects_removed(self.ids)
         if not kept.any():
             raise InputError(f"The filter leaves no row of {self.table.name}.")
         part = self.with_table(self.table.subset(kept, "filtered"))

@@ -23,11 +23,10 @@ from predcheck.data.replicates.row_rules import (
     RowAccount,
     endpoint_codes,
     endpoint_note,
-    own_conditions,
 )
 from predcheck.data.replicates.simulation import Replicates, SimulatedColumns
 from predcheck.data.tables.columns import with_whole_numbers
-from predcheck.data.tables.conditions import Condition
+from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.keys import Strata, recode, tidy_labels
 from predcheck.data.tables.pairing import Pairing
 from predcheck.data.tables.reading import TableLike, as_table
@@ -72,10 +71,12 @@ class _Observed:
 
     @classmethod
     def of(cls, table: Table, options: EventOptions) -> "_Observed":
-        for condition in map(Condition.parse, options.filter):
-            table.require(condition.column, "filter")
+        row_filter = Filter.parse(options.filter)
+        for name in row_filter.columns:
+            table.require(name, "filter")
         id_name = table.require(options.id, "id", "Name the subject column with id.")
-        account = RowAccount(table, own_conditions(table, options.filter), id_name, table.find(options.time))
+        row_filter.require_values(table.column)
+        account = RowAccount(table, row_filter, id_name, table.find(options.time))
         account.apply_flags_and_filter()
         rows, table = EventRows.of(account, options.time, options.event), account.table
         ids = table.column(id_name)

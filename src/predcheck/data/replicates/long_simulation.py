@@ -10,7 +10,7 @@ from predcheck.data.replicates.records import RecordOptions, RowOptions
 from predcheck.data.replicates.row_rules import ENDPOINT_COLUMNS, RowAccount, endpoint_codes
 from predcheck.data.replicates.simulation import Replicates, SimulatedColumns
 from predcheck.data.replicates.study import Study
-from predcheck.data.tables.conditions import Condition
+from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.keys import Strata, recode
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError, check_limit
@@ -23,12 +23,13 @@ def simulated_rows(
     """The account of a simulation's rows, by the observed table's rules and filter."""
     check_limit("simulated rows of events or of another design", table.n_rows, table.name)
     renamed = {x.casefold(): own.x, options.id.casefold(): own.id}
-    conditions = []
-    for condition in map(Condition.parse, options.filter):
-        name = renamed.get(condition.column.casefold()) or table.find(condition.column)
-        if name or needs_every_column:
-            conditions.append((condition, name or table.require(condition.column, "filter")))
-    account = RowAccount(table, conditions, own.id, table.find("TIME") or own.x)
+    row_filter = Filter.parse(options.filter)
+    names = {}
+    for name in row_filter.columns:
+        found = renamed.get(name.casefold()) or table.find(name)
+        if found or needs_every_column:
+            names[name] = found or table.require(name, "filter")
+    account = RowAccount(table, row_filter.on_columns(names.get), own.id, table.find("TIME") or own.x, names)
     account.apply_flags_and_filter()
     return account
 

@@ -14,6 +14,7 @@ from predcheck.data.files.reader import FileOptions
 from predcheck.data.files.source import Source, zip_members
 from predcheck.data.replicates.psn_options import BINNING, recorded_options, translated
 from predcheck.data.replicates.row_rules import RowAccount
+from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.reading import open_sources
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
@@ -54,7 +55,7 @@ def _recorded_bins(folder: Path, observed: Table, options: Mapping[str, Any]) ->
     except ValueError as error:
         raise InputError(f"{folder.name}: vpc_bins.txt is damaged ({error}). State the bins.") from error
     name = options.get("x", "TIME")
-    in_use = RowAccount(observed, [], observed.find("ID"), observed.require(name, "x")).in_use
+    in_use = RowAccount(observed, Filter(()), observed.find("ID"), observed.require(name, "x")).in_use
     x = observed.numbers(name, "x", in_use)
 
     def edges(ends: list[float], rows: Bools) -> list[float]:

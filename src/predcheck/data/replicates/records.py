@@ -8,9 +8,10 @@ import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Bools, Floats, Ints
-from predcheck.data.replicates.row_rules import DOSE, RowAccount, own_conditions
+from predcheck.data.replicates.row_rules import DOSE, RowAccount
 from predcheck.data.tables.columns import as_numbers, is_numeric, parsed
 from predcheck.data.tables.conditions import Conditions
+from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.keys import refuse_error_cells
 from predcheck.data.tables.table import Table
 from predcheck.options import Names, Options
@@ -123,7 +124,9 @@ def read_records(
 ) -> Records:
     id_name = table.require(options.id, "id") if "id" in options.model_fields_set else table.find(options.id)
     table.require(y, "y")
-    account = RowAccount(table, own_conditions(table, options.filter), id_name, table.find("TIME", options.x))
+    row_filter = Filter.parse(options.filter).within(table)
+    row_filter.require_values(table.column)
+    account = RowAccount(table, row_filter, id_name, table.find("TIME", options.x))
     table = account.table
     values: Floats
     side: Ints

@@ -8,7 +8,7 @@ import pandas as pd
 
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.data.tables.columns import is_numeric
-from predcheck.data.tables.conditions import Condition, failures
+from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.joining import column_key
 from predcheck.data.tables.keys import tidy_labels
 from predcheck.data.tables.spelling import MISSING, SPREADSHEET_ERROR, is_number
@@ -97,9 +97,13 @@ class RowAccount:
     """
 
     def __init__(
-        self, table: Table, conditions: Iterable[tuple[Condition, str]], id: str | None, time: str | None
+        self,
+        table: Table,
+        row_filter: Filter,
+        id: str | None,
+        time: str | None,
+        renamed: Mapping[str, str] | None = None,
     ) -> None:
-        """Each condition comes with the table's name for its column."""
         self.is_commented = commented_rows(table)
         self.table = table = table.retyped(~self.is_commented) if self.is_commented.any() else table
         flags = {name: table.numbers_or_missing(name) for name in ROW_FLAGS if table.find(name)}
@@ -110,11 +114,11 @@ class RowAccount:
             times = np.where(self.is_commented, np.nan, table.numbers_or_missing(time) if time else times)
         self.kinds = row_kinds(flags, subjects, times)
         self.kinds[self.is_commented] = COMMENT
-        columns = [(condition, table.column(name)) for condition, name in conditions]
-        self._failures = failures(columns, self.kinds < DOSE, table.notation)
-        self.passes_filter: Bools = ~np.any(
-            [np.zeros(len(table), bool), *(rows for _, rows in self._failures)], axis=0
+        names = renamed or {}
+        self._filtered = row_filter.apply(
+            lambda name: table.column(names.get(name, name)), self.kinds < DOSE, table.notation
         )
+        self.passes_filter = self._filtered.passes
         self.wanted: Bools = self.passes_filter & (self.kinds < DOSE)
         for name in flags:
             table.numbers(name, needed=self.wanted)
@@ -129,7 +133,7 @@ class RowAccount:
             ("dose or other event", int((self.kinds == DOSE).sum())),
             ("MDV is not 0", int((self.kinds == MISSING_DV).sum())),
         ]
-        for reason, rows in self._failures:
+        for reason, rows in self._filtered.removals:
             self.leave_out(rows, reason)
 
     def leave_out(self, rows: Bools, reason: str) -> None:
@@ -144,14 +148,6 @@ class RowAccount:
     def require_rows(self) -> None:
         if not self.in_use.any():
             raise nothing_left(self.table, self.exclusions)
-
-
-def own_conditions(table: Table, filter: Iterable[str]) -> list[tuple[Condition, str]]:
-    """The conditions on columns that the table has, each checked against the values of its column."""
-    conditions = [(each, name) for each in map(Condition.parse, filter) if (name := table.find(each.column))]
-    for condition, name in conditions:
-        condition.require_values(table.column(name))
-    return conditions
 
 
 def nothing_left(table: Table, exclusions: Iterable[tuple[str, int]]) -> InputError:

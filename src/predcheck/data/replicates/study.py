@@ -21,9 +21,10 @@ from predcheck.data.replicates.row_rules import (
 )
 from predcheck.data.replicates.simulation import as_replicates
 from predcheck.data.tables.columns import as_numbers
-from predcheck.data.tables.conditions import Condition, failures
+from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.keys import Strata, tidy_labels
 from predcheck.data.tables.reading import TableLike, as_table
+from predcheck.data.tables.spelling import Notation
 from predcheck.data.tables.subjects import long_id_notes, subject_numbers
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
@@ -295,6 +296,15 @@ def _with_strata(study: Study, options: RecordOptions) -> Study:
     return study
 
 
+def _filtered(study: Study, row_filter: Filter) -> Study:
+    row_filter.require_values(lambda name: study.every_value(name, "filter"))
+    filtered = row_filter.apply(
+        lambda name: study.column(name, "filter"), np.ones(len(study), bool), Notation()
+    )
+    ((reason, removed),) = filtered.removals
+    return study.without(removed, reason)
+
+
 def load_study(
     observed: TableLike,
     simulated: Any,
@@ -313,9 +323,9 @@ def load_study(
     records = read_records(table, options, y, flag_column, y_is_label, dropout)
     table, rows = records.table, np.flatnonzero(records.kinds == USED)
     study = Study(records, y, rows, None, (), records.exclusions, tuple(long_id_notes(table, records.ids)))
-    conditions = [c for c in map(Condition.parse, options.filter) if not table.find(c.column)]
+    row_filter = Filter.parse(options.filter).outside(table)
     if replicates:
-        wanted = [*labels, *options.by, *ENDPOINT_COLUMNS, *(condition.column for condition in conditions)]
+        wanted = [*labels, *options.by, *ENDPOINT_COLUMNS, *row_filter.columns]
         aligned = align(
             records,
             replicates,
@@ -335,9 +345,6 @@ def load_study(
         if len(aligned.kinds) > len(table):
             extra = ("simulated rows with no observed record (each replicate)", int(unpaired.sum()))
             study = replace(study, exclusions=(*study.exclusions, extra))
-    for condition in conditions:
-        condition.require_values(study.every_value(condition.column, "filter"))
-        column = study.column(condition.column, "filter")
-        ((reason, removed),) = failures([(condition, column)], np.ones(len(study), bool))
-        study = study.without(removed, reason)
+    for condition in row_filter:
+        study = _filtered(study, Filter((condition,)))
     return _with_strata(study, options)
