@@ -58,7 +58,7 @@ def test_divide_and_conquer_equals_the_full_table(seed, min_count):
     counts = generator.integers(1, 4, len(values))
     quick = kmeans.Partitions(values, counts, min_count, 8)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kmeans, "_DENSE_SIZE", 1000)
+        patch.setattr(kmeans, "_MOST_VALUES_FOR_FULL_TABLE", 1000)
         full = kmeans.Partitions(values, counts, min_count, 8)
     assert list(quick.cuts(quick.most)) == list(full.cuts(full.most))
 

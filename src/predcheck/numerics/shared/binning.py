@@ -1,143 +1,171 @@
-"""Bin edges from x alone. No function here sees an outcome, and none splits tied x."""
+"""Bins from x alone. No function here sees an outcome, and none splits tied x.
+
+`x` has one value for each record. The edges of k bins are k + 1 increasing numbers.
+"""
 
 from math import ceil, sqrt
 
 import numpy as np
 
-from predcheck.arrays import Floats, Ints, Values
-from predcheck.numerics.shared.kmeans import Partitions
+from predcheck.arrays import Floats, Ints
+from predcheck.numerics.shared.distinct_values import (
+    ROUNDING_NOISE,
+    distinct,
+    edges_at,
+    edges_of_one_bin,
+    on_unit_interval,
+)
+from predcheck.numerics.shared.kmeans import Partitions, cuts_are_clear
 
-_MOST_NATURAL_BINS = 20
 _MOST_USUAL_BINS = 12
-_CLEAR_GAP = 3
+_MOST_CLUSTERS = 20
+"""The most clusters that k-means looks for when it chooses their number itself."""
+
+_LOWEST_MIN_COUNT = 10
+_HIGHEST_MIN_COUNT = 21
+"""The least count at which the 5th and 95th percentiles are not a bin's extremes."""
 
 
 def assign(x: Floats, edges: Floats, right_closed: bool = False) -> Ints:
-    """Number the bins [a, b), or (a, b]; the outermost edges are closed."""
+    """The bin of each x, from 0. Bins are [a, b), or (a, b]; the outermost edges are closed."""
     return np.searchsorted(edges[1:-1], x, side="left" if right_closed else "right")
 
 
 def covering(edges: Floats, x: Floats, right_closed: bool = False) -> Floats:
-    """Add a bin on each side where records lie beyond the edges, and end an infinite bin at the records."""
+    """The given edges, with one more bin on each side where records lie beyond them.
+
+    A bin that reaches to infinity ends at the outermost record instead.
+    """
     finite = edges[np.isfinite(edges)]
-    wider = np.unique([finite.min(initial=x.min()), *finite, finite.max(initial=x.max())])
+    lowest = finite.min(initial=x.min())
+    highest = finite.max(initial=x.max())
+    wider = np.unique([lowest, *finite, highest])
+    if len(wider) == 1:
+        return np.array([lowest, highest])
     # (−∞, a] and [b, ∞) are bins of their own even if all their records lie on the edge.
-    if right_closed and edges[0] == -np.inf and x.min() == finite.min(initial=np.inf):
-        wider = np.append(wider[0], wider)
-    if not right_closed and edges[-1] == np.inf and x.max() == finite.max(initial=-np.inf):
-        wider = np.append(wider, wider[-1])
-    return np.resize(wider, max(len(wider), 2))
+    if right_closed and edges[0] == -np.inf and x.min() == edges[1]:
+        return np.append(lowest, wider)
+    if not right_closed and edges[-1] == np.inf and x.max() == edges[-2]:
+        return np.append(wider, highest)
+    return wider
 
 
 def from_centres(centres: Floats, x: Floats) -> Floats:
-    inner = (centres[1:] + centres[:-1]) / 2
-    return np.concatenate([[min(x.min(), centres[0])], inner, [max(x.max(), centres[-1])]])
-
-
-def _snapped(points: Floats, x: Floats) -> Floats:
-    """Move each increasing point onto an x from which only rounding parts it, so that no unit moves a tie."""
-    ordered = np.sort(x)
-    noise = 1e-12 * np.abs(ordered[[0, -1]]).max()
-    nearest = ordered[np.minimum(np.searchsorted(ordered, points - noise), len(ordered) - 1)]
-    return np.where(np.abs(nearest - points) <= noise, nearest, points)
-
-
-def on_unit_interval(values: Floats) -> Floats:
-    """Increasing values from 0 to 1, rounded so that their unit cannot decide between equal splits."""
-    return np.asarray(((values - values[0]) / (values[-1] - values[0] or 1)).round(10))
+    """Edges midway between increasing centres. The outer bins reach to the outermost record or centre."""
+    inner_edges = (centres[1:] + centres[:-1]) / 2
+    lowest = min(x.min(), centres[0])
+    highest = max(x.max(), centres[-1])
+    return np.concatenate([[lowest], inner_edges, [highest]])
 
 
 def equal_width(x: Floats, k: int) -> Floats:
-    edges = np.linspace(x.min(), x.max(), k + 1 if x.max() > x.min() else 2)
+    """The edges of k bins of equal width over the range of x, or of one bin if all x are equal."""
+    if x.min() == x.max():
+        return np.array([x.min(), x.max()], float)
+    edges = np.linspace(x.min(), x.max(), k + 1)
     # Without rounding, an edge would read 0.30000000000000004.
-    edges[1:-1] = _snapped(np.array([float(f"{edge:.14g}") for edge in edges[1:-1]]), x)
+    rounded = np.array([float(f"{edge:.14g}") for edge in edges[1:-1]])
+    edges[1:-1] = _snapped_to_records(rounded, x)
     return edges
 
 
-def edges_at(values: Floats, cuts: Ints) -> Floats:
-    return np.concatenate([values[:1], (values[cuts - 1] + values[cuts]) / 2, values[-1:]])
+def _snapped_to_records(edges: Floats, x: Floats) -> Floats:
+    """Move each edge onto an x from which only rounding parts it.
 
-
-def distinct(x: Floats, weights: Floats | None = None) -> tuple[Floats, Values]:
-    """Distinct values and their counts or weights; times that differ by rounding noise are one value."""
-    order = np.argsort(x)
-    values = x[order]
-    counts = np.ones(len(x), np.int64) if weights is None else weights[order]
-    opens = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-12 * np.abs(values))
-    merged = values[opens]
-    merged[-1] = values[-1]
-    return merged, np.add.reduceat(counts, opens)
+    Otherwise the unit of x would decide on which side of the edge that record falls.
+    """
+    ordered = np.sort(x)
+    noise = ROUNDING_NOISE * np.abs(ordered[[0, -1]]).max()
+    first_within_reach = np.searchsorted(ordered, edges - noise)
+    candidates = ordered.take(first_within_reach, mode="clip")
+    return np.where(np.abs(candidates - edges) <= noise, candidates, edges)
 
 
 def equal_count(x: Floats, k: int, weights: Floats | None = None) -> Floats:
+    """The edges of up to k bins of about equal count, or weight.
+
+    Cut j is the one that leaves nearest to j/k of the records below it; the lower one in a tie. With many
+    tied x some cuts coincide, and there are fewer bins.
+    """
     values, counts = distinct(x, weights)
-    before = np.cumsum(counts)[:-1]
-    if not len(before):
-        return edges_at(values, np.array([], dtype=int))
+    if len(values) == 1:
+        return edges_of_one_bin(values)
+    count_below_cut = np.cumsum(counts)[:-1]
     targets = counts.sum() * np.arange(1, k) / k
-    return edges_at(values, np.unique(np.searchsorted((before[1:] + before[:-1]) / 2, targets)) + 1)
+    # The nearest cut changes midway between the counts of two neighbouring cuts.
+    midpoints = (count_below_cut[1:] + count_below_cut[:-1]) / 2
+    cuts = np.searchsorted(midpoints, targets) + 1
+    return edges_at(values, np.unique(cuts))
 
 
 def automatic_min_count(n: int) -> int:
-    """Up to 21 records, which keeps the 5th and 95th percentiles off a bin's extremes."""
-    return min(21, max(10, n // 20))
+    """The least count of a bin where none is stated: a twentieth of the n records, held within 10 to 21."""
+    return min(max(n // 20, _LOWEST_MIN_COUNT), _HIGHEST_MIN_COUNT)
 
 
 def usual_number(n: int) -> int:
-    """How many bins n evenly spread records get: about √n/2."""
+    """How many bins n evenly spread records get: ⌈√n/2⌉, and at most 12."""
     return min(ceil(sqrt(n) / 2), _MOST_USUAL_BINS)
 
 
 def kmeans(x: Floats, k: int | None, min_count: int) -> Floats:
-    """Edges of the exact k-means split; with no k, the design's own clusters or about √n / 2."""
+    """The edges of the exact k-means split, with fewer bins if k cannot all have `min_count` records.
+
+    Without k, it is the split into the most clusters that stand clearly apart. If there is no such split,
+    it has the usual number of bins.
+    """
     values, counts = distinct(x)
-    most = min(k or _MOST_NATURAL_BINS, len(values), len(x) // min_count)
     scaled = on_unit_interval(values)
+    most = min(k or _MOST_CLUSTERS, len(values), len(x) // min_count)
     partitions = Partitions(scaled, counts, min_count, most)
     if k is not None:
         return edges_at(values, partitions.cuts(partitions.most))
+
     usual = usual_number(len(x))
-    gaps = np.diff(scaled)
-    for natural in range(partitions.most, max(ceil(usual / 3), 2) - 1, -1):
-        cuts = partitions.cuts(natural)
-        if _cuts_are_clear(gaps, cuts):
+    # Far fewer clusters than the usual number of bins would hide the trends within them.
+    fewest = max(ceil(usual / 3), 2)
+    for n_clusters in range(partitions.most, fewest - 1, -1):
+        cuts = partitions.cuts(n_clusters)
+        if cuts_are_clear(scaled, cuts):
             return edges_at(values, cuts)
     return edges_at(values, partitions.cuts(min(usual, partitions.most)))
 
 
-def _cuts_are_clear(gaps: Floats, cuts: Ints) -> bool:
-    """Whether each cut lies in a gap much wider than any inside its two bins."""
-    inside = np.append(gaps, 0)
-    inside[cuts - 1] = 0
-    widest = np.maximum.reduceat(inside, np.concatenate([[0], cuts]))
-    return bool(np.all(gaps[cuts - 1] > _CLEAR_GAP * np.maximum(widest[:-1], widest[1:])))
-
-
-def merge_partner(index: int, x_min: Floats, x_max: Floats) -> int:
-    """The neighbour with which a bin spans the least time; the later one in a tie."""
-    neighbours = [other for other in (index + 1, index - 1) if 0 <= other < len(x_min)]
-    return min(neighbours, key=lambda other: float(np.ptp([*x_min[[index, other]], *x_max[[index, other]]])))
-
-
 def extents(x: Floats, bins: Ints, n_bins: int) -> tuple[Floats, Floats]:
-    """The least and greatest x of each bin, missing where it is empty."""
-    x_min, x_max = np.full(n_bins, np.nan), np.full(n_bins, np.nan)
+    """The least and the greatest x of each bin, missing where it is empty."""
+    x_min = np.full(n_bins, np.nan)
+    x_max = np.full(n_bins, np.nan)
     np.fmin.at(x_min, bins, x)
     np.fmax.at(x_max, bins, x)
     return x_min, x_max
 
 
+def merge_partner(index: int, x_min: Floats, x_max: Floats) -> int:
+    """The neighbour together with which a filled bin spans the least x; the later one in a tie."""
+
+    def merged_span(neighbour: int) -> float:
+        pair = [index, neighbour]
+        return float(x_max[pair].max() - x_min[pair].min())
+
+    neighbours = [neighbour for neighbour in (index + 1, index - 1) if 0 <= neighbour < len(x_min)]
+    return min(neighbours, key=merged_span)
+
+
 def merge_sparse(x: Floats, bins: Ints, n_bins: int, min_count: int) -> Ints:
-    """The new number of each bin once the smallest has been merged until all have `min_count`."""
+    """The new number of each of the `n_bins` bins, once every bin has `min_count` records or one is left.
+
+    The smallest bin is merged with its partner, again and again. An empty bin joins the one before it.
+    """
     counts = np.bincount(bins, minlength=n_bins)
     x_min, x_max = extents(x, bins, n_bins)
-    firsts = np.flatnonzero(counts)
-    counts, x_min, x_max = counts[firsts], x_min[firsts], x_max[firsts]
-    while len(firsts) > 1 and counts.min() < min_count:
-        smallest = int(counts.argmin())
-        kept, gone = sorted((smallest, merge_partner(smallest, x_min, x_max)))
-        counts[kept] += counts[gone]
-        x_min[kept], x_max[kept] = x_min[[kept, gone]].min(), x_max[[kept, gone]].max()
-        firsts, counts = np.delete(firsts, gone), np.delete(counts, gone)
-        x_min, x_max = np.delete(x_min, gone), np.delete(x_max, gone)
-    return np.searchsorted(firsts[1:], np.arange(n_bins), side="right")
+    # A merged bin is known by the first filled bin in it.
+    first_bins = np.flatnonzero(counts)
+    while len(first_bins) > 1 and counts[first_bins].min() < min_count:
+        smallest = int(counts[first_bins].argmin())
+        partner = merge_partner(smallest, x_min[first_bins], x_max[first_bins])
+        earlier, later = sorted(first_bins[[smallest, partner]])
+        counts[earlier] += counts[later]
+        x_min[earlier] = min(x_min[earlier], x_min[later])
+        x_max[earlier] = max(x_max[earlier], x_max[later])
+        first_bins = first_bins[first_bins != later]
+    return np.searchsorted(first_bins[1:], np.arange(n_bins), side="right")

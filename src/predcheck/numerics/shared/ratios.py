@@ -1,4 +1,4 @@
-"""Division where the divisor may be 0."""
+"""Division, element by element, where the divisor may be 0."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ def ratio(part: Floats | Ints, whole: Floats | Ints) -> Floats:
     return np.asarray(part / np.where(whole == 0, np.nan, whole))
 
 
-def ratio_or_zero(part: Floats | Bools, whole: Floats | int) -> Floats:
+def ratio_or_zero(part: Floats | Bools, whole: Floats | Ints | int) -> Floats:
     """part / whole, and 0 where the whole is not positive."""
+    # Dividing by infinity gives that 0 without a warning.
     return np.asarray(part / np.where(whole > 0, whole, np.inf))

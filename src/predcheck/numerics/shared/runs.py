@@ -1,4 +1,8 @@
-"""Summaries of each cell (a stratum's bin) in every replicate at once. NaN is an absent value."""
+"""Summaries of runs of columns, for every row at once. NaN is an absent value.
+
+A run is a stretch of consecutive columns that belong together, such as the records of one bin. A row is
+usually a replicate.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,67 +11,92 @@ from functools import cached_property
 import numpy as np
 
 from predcheck.arrays import Bools, Floats, Ints
-from predcheck.numerics.shared.quantiles import HALF, Method, Position, between, pick, position
+from predcheck.numerics.shared.quantiles import HALF, Method, between, pick, position
 from predcheck.numerics.shared.ratios import ratio
 
 
 @dataclass(frozen=True)
 class Runs:
-    """Columns that are ordered by cell; no cell is empty."""
+    """A division of the columns into runs. The summaries turn … × columns into … × runs."""
 
     counts: Ints
+    """The number of columns in each run. No run is empty."""
 
     @cached_property
     def starts(self) -> Ints:
+        """The first column of each run."""
         return np.cumsum(self.counts) - self.counts
 
     @cached_property
     def slices(self) -> list[slice]:
-        return [slice(a, a + n) for a, n in zip(self.starts.tolist(), self.counts.tolist(), strict=True)]
+        """The columns of each run."""
+        ends = self.starts + self.counts
+        return [slice(start, end) for start, end in zip(self.starts.tolist(), ends.tolist(), strict=True)]
 
-    def spread(self, per_cell: Floats) -> Floats:
-        return np.repeat(per_cell, self.counts, axis=-1)
+    def spread(self, per_run: Floats) -> Floats:
+        """Give each column its run's value, which turns … × runs into … × columns."""
+        return np.repeat(per_run, self.counts, axis=-1)
 
     def count(self, flags: Bools) -> Ints:
+        """How many of each run's flags are true."""
         return np.add.reduceat(flags, self.starts, axis=-1, dtype=np.int32)
 
     def total(self, values: Floats) -> Floats:
+        """The sum of each run, which is missing if any of its values is."""
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def mean(self, values: Floats) -> Floats:
-        present = ~np.isnan(values)
-        return ratio(self.total(np.where(present, values, 0)), self.count(present))
+        """The mean of the values that are present in each run."""
+        is_present = ~np.isnan(values)
+        return ratio(self.total(np.where(is_present, values, 0)), self.count(is_present))
 
     def median(self, values: Floats) -> Floats:
-        return RunQuantiles(self, [HALF], "linear")(np.array(values, float, ndmin=2))[0, :, 0]
+        """The ordinary median of the values that are present in each run, for a single row."""
+        copied_row = np.array(values, float, ndmin=2)
+        medians = RunQuantiles(self, [HALF], "linear")(copied_row)
+        return medians[0, :, 0]
 
 
 class RunQuantiles:
-    """Quantiles by cell of each row of a block, which is sorted in place."""
+    """Quantiles of the values that are present in each run. One object serves many blocks of rows."""
 
-    def __init__(self, cells: Runs, levels: list[Fraction], method: Method) -> None:
-        self._cells = cells
-        sizes = np.arange(cells.counts.max() + 1)
-        by_level = [position(sizes, level, method) for level in levels]
-        self._by_size = Position(*(np.stack(part, axis=-1) for part in zip(*by_level, strict=True)))
+    def __init__(self, runs: Runs, levels: list[Fraction], method: Method) -> None:
+        self._runs = runs
+        # Absent values make a run's size vary by row, so the positions are tabulated as sizes × levels.
+        sizes = np.arange(runs.counts.max() + 1)
+        positions = [position(sizes, level, method) for level in levels]
+        self._low = np.stack([at.low for at in positions], axis=-1)
+        self._high = np.stack([at.high for at in positions], axis=-1)
+        self._weight = np.stack([at.weight for at in positions], axis=-1)
 
     def __call__(self, block: Floats) -> Floats:
-        """rows × cells × levels"""
-        cells = self._cells
-        for cell in cells.slices:
-            block[:, cell].sort(axis=1)
-        sizes = cells.counts
-        if np.isnan(block[:, cells.starts + sizes - 1]).any():
-            sizes = sizes - cells.count(np.isnan(block))
-        first = (np.arange(len(block)) * block.shape[1])[:, None, None] + cells.starts[:, None]
-        low = block.take(first + self._by_size.low[sizes])
-        if not self._by_size.weight.any():
+        """Turn rows × columns into rows × runs × levels. Each run of the block is sorted in place."""
+        for columns in self._runs.slices:
+            block[:, columns].sort(axis=1)
+        sizes = self._n_present(block)
+
+        # Indices into the flattened block fetch all the quantiles in one step.
+        n_rows, n_columns = block.shape
+        row_starts = np.arange(n_rows) * n_columns
+        run_starts = row_starts[:, None, None] + self._runs.starts[:, None]
+        low = block.take(run_starts + self._low[sizes])
+        if not self._weight.any():
             return np.asarray(low)
-        return between(low, block.take(first + self._by_size.high[sizes]), self._by_size.weight[sizes])
+        high = block.take(run_starts + self._high[sizes])
+        return between(low, high, self._weight[sizes])
+
+    def _n_present(self, sorted_block: Floats) -> Ints:
+        """The size of each run: rows × runs, or just runs if no value is absent."""
+        runs = self._runs
+        # NaN sorts last, so the last columns show whether counting is needed.
+        last_columns = runs.starts + runs.counts - 1
+        if np.isnan(sorted_block[:, last_columns]).any():
+            return runs.counts - runs.count(np.isnan(sorted_block))
+        return runs.counts
 
 
 def pooled(values: Floats, levels: list[Fraction], method: Method) -> Floats:
-    """Quantiles of all the values that are present."""
-    ordered = np.sort(values, axis=None)[None]
-    n = np.array([np.searchsorted(ordered[0], np.nan)])
-    return np.concatenate([pick(ordered, position(n, level, method)) for level in levels])
+    """The quantile at each level of all the values that are present, whatever their shape."""
+    ordered = np.sort(values, axis=None)
+    n_present = np.searchsorted(ordered, [np.nan])  # NaN sorts last.
+    return np.concatenate([pick(ordered[None], position(n_present, level, method)) for level in levels])
