@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec
@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from predcheck.arrays import Bools
+from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
 from predcheck.json_values import frame_from_json, frame_to_json
 from predcheck.words import label
@@ -19,23 +21,12 @@ Arguments = ParamSpec("Arguments")
 SNAPSHOT_VERSION = 1
 UPDATE_VARIABLE = "PREDCHECK_UPDATE_SNAPSHOTS"
 TOLERANCE = 0.05
-"""pytest-mpl's own default of 2 misses a band that has moved by 2%."""
-_KEYS = (
-    "against",
-    "bin",
-    "horizon",
-    "time",
-    "state",
-    "quantile",
-    "category",
-    "level",
-    "side",
-    "variable",
-    "residual",
-)
-_MOST_SHOWN = 10
+"""Of a picture. pytest-mpl's own default of 2 misses a band that has moved by 2%."""
+_ROUNDING = 1e-12
+"""A difference that counts as none, since no relative tolerance is met by a value that should be 0."""
+_MOST_DIFFERENCES_SHOWN = 10
 _AFTER_UPGRADE = (
-    "\nIf you have upgraded predcheck, its changelog (CHANGELOG.md) says which numbers "
+    "If you have upgraded predcheck, its changelog (CHANGELOG.md) says which numbers "
     "moved and how to get the earlier ones."
 )
 
@@ -65,61 +56,88 @@ def figure_test(test: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
     return marked
 
 
-def _differences(old: pd.DataFrame, new: pd.DataFrame, strata: tuple[str, ...], rtol: float) -> list[str]:
-    if len(old) != len(new):
-        return [f"there were {len(old)} rows, and now there are {len(new)}"]
-    keys = [key for key in (*strata, *_KEYS) if key in old]
-    found = [f"the column {name} is gone" for name in old if name not in new]
-    for name in filter(new.__contains__, old):
-        if old[name].dtype.kind in "fi" and new[name].dtype.kind in "fi":
-            same = np.isclose(new[name], old[name], rtol=rtol, atol=1e-12, equal_nan=True)
-        else:
-            same = (old[name] == new[name]) | (old[name].isna() & new[name].isna())
-        for row in np.flatnonzero(~same):
-            place = ", ".join(f"{key} {label(old[key][row])}" for key in keys)
-            found.append(f"{place}: {name} was {label(old[name][row])}, now {label(new[name][row])}")
-    return found
-
-
 def assert_snapshot(checked: Any, path: str | Path, *, table: str = "summary", rtol: float = 1e-7) -> None:
     """Compare a result, or the result behind a plot, with the numbers stored at `path`.
 
     With the environment variable PREDCHECK_UPDATE_SNAPSHOTS=1, store them instead.
     """
     __tracebackhide__ = True
-    if not isinstance(checked, Result):
-        from predcheck.grammar.layers.layer import result_of
-
-        checked = result_of(checked)
-    path, current = Path(path), frame_to_json(checked.tables()[table])
-    scalars = frame_to_json(pd.DataFrame([checked.scalars()]))
+    path = Path(path)
+    result = _result_behind(checked)
+    current = _snapshot_of(result, table)
     if os.environ.get(UPDATE_VARIABLE) == "1":
         path.parent.mkdir(parents=True, exist_ok=True)
-        content = {
-            "format_version": SNAPSHOT_VERSION,
-            "check": checked.check,
-            "values": scalars,
-            "table": current,
-        }
-        path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        path.write_text(json.dumps(current, indent=1) + "\n", encoding="utf-8")
         return
+
+    earlier = _read_snapshot(path)
+    differences = []
+    for part in ("table", "values"):
+        # Both come from JSON, so that their types differ only if their values do.
+        old = frame_from_json(earlier[part])
+        new = frame_from_json(current[part])
+        differences += _differences(old, new, result.keys_of(old), rtol)
+    if differences:
+        raise AssertionError(_failure_message(path, differences))
+
+
+def _result_behind(checked: Any) -> Result:
+    if isinstance(checked, Result):
+        return checked
+    from predcheck.grammar.layers.layer import result_of  # Only a plot needs plotnine.
+
+    return result_of(checked)
+
+
+def _snapshot_of(result: Result, table: str) -> dict[str, Any]:
+    return {
+        "format_version": SNAPSHOT_VERSION,
+        "check": result.check,
+        "values": frame_to_json(pd.DataFrame([result.scalars()])),
+        "table": frame_to_json(result.tables()[table]),
+    }
+
+
+def _read_snapshot(path: Path) -> dict[str, Any]:
+    __tracebackhide__ = True
     if not path.exists():
         raise AssertionError(
             f"There is no snapshot {path}. Run once with {UPDATE_VARIABLE}=1, and commit it."
         )
-    stored = json.loads(path.read_bytes())
-    if stored["format_version"] != SNAPSHOT_VERSION:
+    snapshot: dict[str, Any] = json.loads(path.read_bytes())
+    if snapshot["format_version"] != SNAPSHOT_VERSION:
         raise AssertionError(
-            f"{path} has format version {stored['format_version']}, which needs a later predcheck."
+            f"{path} has format version {snapshot['format_version']}, which needs a later predcheck."
         )
-    found = [
-        difference.removeprefix(": ")
-        for old, new in ((stored["table"], current), (stored["values"], scalars))
-        for difference in _differences(frame_from_json(old), frame_from_json(new), checked.strata, rtol)
-    ]
-    if found:
-        more = [f"and {len(found) - _MOST_SHOWN} more"] * (len(found) > _MOST_SHOWN)
-        raise AssertionError(
-            "\n  ".join([f"The numbers differ from {path.name}:", *found[:_MOST_SHOWN], *more])
-            + _AFTER_UPGRADE
-        )
+    return snapshot
+
+
+def _agree(old: pd.Series, new: pd.Series, rtol: float) -> Bools:
+    """For each row, whether the two values agree. Two missing values do."""
+    if old.dtype.kind in "fi" and new.dtype.kind in "fi":
+        return np.isclose(new, old, rtol=rtol, atol=_ROUNDING, equal_nan=True)
+    return np.asarray((old == new) | (old.isna() & new.isna()))
+
+
+def _differences(old: pd.DataFrame, new: pd.DataFrame, keys: Sequence[Key], rtol: float) -> list[str]:
+    """A line for each value that has moved. A new column is no difference, as a release may add one."""
+    if len(old) != len(new):
+        return [f"there were {len(old)} rows, and now there are {len(new)}"]
+    differences = [f"the column {column} is gone" for column in old if column not in new]
+    for column in old.columns:
+        if column not in new:
+            continue
+        for row in np.flatnonzero(~_agree(old[column], new[column], rtol)):
+            change = f"{column} was {label(old[column][row])}, now {label(new[column][row])}"
+            place = ", ".join(f"{key.name} {label(old[key.name][row])}" for key in keys)
+            differences.append(f"{place}: {change}" if place else change)
+    return differences
+
+
+def _failure_message(path: Path, differences: Sequence[str]) -> str:
+    lines = [f"The numbers differ from {path.name}:"]
+    lines += [f"  {difference}" for difference in differences[:_MOST_DIFFERENCES_SHOWN]]
+    if len(differences) > _MOST_DIFFERENCES_SHOWN:
+        lines.append(f"  and {len(differences) - _MOST_DIFFERENCES_SHOWN} more")
+    lines.append(_AFTER_UPGRADE)
+    return "\n".join(lines)

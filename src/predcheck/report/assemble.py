@@ -104,10 +104,10 @@ def _overview(parts: Sequence[_Part]) -> tuple[ReportTable, str]:
     verdicts = [verdict.met for part in parts for verdict in part.outcome.verdicts]
     rows = [[part.title, part.section.brief, *[part.verdict] * bool(verdicts)] for part in parts]
     table = ReportTable(
-        "overview",
-        "The checks and their main findings.",
-        ["Check", "Main finding", *["Criteria"] * bool(verdicts)],
-        rows,
+        name="overview",
+        caption="The checks and their main findings.",
+        header=["Check", "Main finding", *["Criteria"] * bool(verdicts)],
+        rows=rows,
     )
     if not verdicts:
         return table, "No criteria were stated beforehand, so this report describes and gives no verdict."
@@ -127,9 +127,14 @@ def _traceability(
     options = [[part.title, _options_text(part.outcome.result)] for part in parts]
     return [
         f"Software: {listing(f'{name} {number}' for name, number in versions.items())}.",
-        ReportTable("digests", "SHA-256 of each input file.", ["File", "SHA-256"], digests),
         ReportTable(
-            "options", "The options in force, defaults and seeds included.", ["Check", "Options"], options
+            name="digests", caption="SHA-256 of each input file.", header=["File", "SHA-256"], rows=digests
+        ),
+        ReportTable(
+            name="options",
+            caption="The options in force, defaults and seeds included.",
+            header=["Check", "Options"],
+            rows=options,
         ),
     ]
 
@@ -188,11 +193,11 @@ def write_report(
             "verdict": markdown.literal(verdict),
             "inputs": markdown.table(
                 ReportTable(
-                    "inputs",
-                    "The input data.",
-                    ["File", "Read as", "Rows"],
-                    files,
-                    "{} lists the files that were read.",
+                    name="inputs",
+                    caption="The input data.",
+                    header=["File", "Read as", "Rows"],
+                    rows=files,
+                    lead="{} lists the files that were read.",
                 )
             ),
             "checks": [_check_context(document, part, parts[:i]) for i, part in enumerate(parts)],

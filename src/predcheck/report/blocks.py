@@ -1,4 +1,4 @@
-"""The parts of a report, free of any markup. All their strings are printed as they are."""
+"""What a check's section is made of, free of any markup. All its strings are printed as they are."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,68 +6,100 @@ from typing import Any
 
 import pandas as pd
 
+from predcheck.checks.shared.keys import Key
 from predcheck.grammar.figures.settings import FigureSettings
 
+Row = Mapping[Any, Any]
+"""One row of a result's table, by column."""
+Columns = dict[str, Callable[[Row], str]]
+"""For each column of a printed table, its header and the function that writes a row's entry."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class ReportTable:
-    """A row of one cell is a heading across the table."""
+    """A printed table. One without rows is left out of the report."""
 
     name: str
+    """Part of the table's id, so unique within its section."""
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    """A row with a single entry is a heading across the table."""
     lead: str = ""
     """A sentence before the table; {} stands for the reference to it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReportFigure:
+    """One of the check's finished figures, with its caption."""
+
     name: str
+    """Its name among the figures of the check's row in the registry."""
     caption: str
     shows_individuals: bool = False
+    """Such a figure is left out of a report without individual data."""
 
 
 @dataclass(frozen=True)
 class Bullets:
+    """A list. A single item is printed as a paragraph."""
+
     items: Sequence[str]
 
 
 Block = str | ReportTable | Bullets
+"""A string is a paragraph."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Section:
+    """All that a report says of one result. The template decides where each piece goes."""
+
     title: str
     brief: str
     """The main finding in a line, for the first page."""
     finding: str
+    """The main finding in full."""
     method: Sequence[str]
+    """The paragraphs that say how the result was computed."""
     figures: Sequence[ReportFigure]
-    results: Sequence[Block]
+    results: Sequence[Block] = ()
+    """What follows the figures."""
     details: Sequence[Block] = ()
     """Long tables, for an appendix."""
     extra_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Tables that were computed for the report, and are saved with the result's own."""
     cohort: Sequence[Block] = ()
+    """Who was followed, and for how long."""
+    reporting_topics: Sequence[str] = ()
+    """The topics of a reporting guideline that this section supplies, beyond those that every one does."""
 
 
-def stratum_name(keys: Mapping[str, Any], settings: FigureSettings) -> str:
-    return ", ".join(settings.level_of(name, value) for name, value in keys.items())
+def stratum_name(keys: Sequence[Key], row: Row, settings: FigureSettings) -> str:
+    """A row's levels of the keys as a heading, such as "Female, DOSE = 50". It is empty without keys."""
+    return ", ".join(settings.heading_of(key, row[key.name]) for key in keys)
 
 
 def tabulate(
+    frame: pd.DataFrame,
+    *,
     name: str,
     caption: str,
-    frame: pd.DataFrame,
-    groups: Sequence[str],
+    columns: Columns,
+    groups: Sequence[Key],
     settings: FigureSettings,
-    columns: Mapping[str, Callable[[dict[str, Any]], str]],
     lead: str = "",
 ) -> ReportTable:
-    """One row for each of the frame's, under a heading for each combination of `groups`."""
-    by_heading: dict[str, list[list[str]]] = {}
+    """A printed row for each row of the frame, under a heading for each combination of `groups`."""
+    rows_by_heading: dict[str, list[list[str]]] = {}
     for row in frame.to_dict("records"):
-        heading = stratum_name({key: row[key] for key in groups}, settings)
-        by_heading.setdefault(heading, []).append([cell(row) for cell in columns.values()])
-    rows = [row for heading, own in by_heading.items() for row in [[heading]] * bool(heading) + own]
-    return ReportTable(name, caption, list(columns), rows, lead)
+        heading = stratum_name(groups, row, settings)
+        entries = [write_entry(row) for write_entry in columns.values()]
+        rows_by_heading.setdefault(heading, []).append(entries)
+
+    rows = []
+    for heading, group_rows in rows_by_heading.items():
+        if heading:
+            rows.append([heading])
+        rows.extend(group_rows)
+    return ReportTable(name=name, caption=caption, header=list(columns), rows=rows, lead=lead)

@@ -52,13 +52,19 @@ def write_verification(compared: pd.DataFrame, output: Output, target: Path) -> 
                 [
                     outcome,
                     ReportTable(
-                        "cases", "The cases.", ["Case", "Values", "Largest difference", "Result"], overview
+                        name="cases",
+                        caption="The cases.",
+                        header=["Case", "Values", "Largest difference", "Result"],
+                        rows=overview,
                     ),
                 ]
             ),
             "cases": markdown.table(
                 ReportTable(
-                    "values", "Every value compared.", ["Quantity", "Expected", "Obtained", "Agrees"], details
+                    name="values",
+                    caption="Every value compared.",
+                    header=["Quantity", "Expected", "Obtained", "Agrees"],
+                    rows=details,
                 )
             ),
             "software": markdown.blocks(software),

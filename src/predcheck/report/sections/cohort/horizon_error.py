@@ -1,17 +1,25 @@
-"""The horizon error's section."""
+"""The section on the prediction error across horizons."""
 
 from functools import partial
-from typing import Any
-
-import pandas as pd
 
 from predcheck.checks.cohort.horizon_error.check import HorizonResult
-from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions
+from predcheck.checks.shared.keys import MODEL, STATE
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import Block, Bullets, ReportFigure, ReportTable, Section, stratum_name, tabulate
-from predcheck.report.sections.cohort import shared as cohort
-from predcheck.report.sections.cohort.shared import fixed, interval
-from predcheck.words import capital, count, percent, signed
+from predcheck.report.blocks import (
+    Block,
+    Bullets,
+    Columns,
+    ReportFigure,
+    ReportTable,
+    Row,
+    Section,
+    stratum_name,
+    tabulate,
+)
+from predcheck.report.sections.cohort import shared
+from predcheck.report.sections.cohort.assumptions import assumptions
+from predcheck.report.sections.shared import joined
+from predcheck.words import capital, count, percent
 
 _MEAN_ONLY = (
     "This is calibration of the mean only: overprediction for some subjects can cancel underprediction for"
@@ -19,23 +27,38 @@ _MEAN_ONLY = (
 )
 
 
-def uncertainty(options: ErrorOptions, summary: pd.DataFrame) -> str:
-    source = (
-        f"{options.resamples:,} bootstrap resamples of subjects"
-        if options.is_bootstrap
-        else "each subject’s influence (the infinitesimal jackknife)"
+def section(result: HorizonResult, settings: FigureSettings) -> Section:
+    """The errors, their patterns and the cohort. A result of supplied estimates has no subjects."""
+    finding = _finding(result, settings)
+    return Section(
+        title="Prediction error across horizons",
+        brief=finding,
+        finding=finding,
+        method=_method(result),
+        figures=_figures(result),
+        results=[_patterns(result, settings), *_coherence(result, settings)],
+        details=[_error_table(result, settings)],
+        cohort=[_flow_table(result), _follow_up_table(result, settings)],
     )
-    cap = ""
-    if summary["thin"].any():
-        cap = (
-            f" With fewer than {options.min_at_risk} at risk, that size is at most the number of subjects "
-            "times their chance of remaining uncensored."
-        )
-    return (
-        f"Standard errors come from {source}, and allow for the observed and predicted values sharing"
-        f" subjects. Pointwise {percent(options.interval)} intervals are Wilson score intervals at the"
-        f" effective sample size.{cap}"
-    )
+
+
+def _finding(result: HorizonResult, settings: FigureSettings) -> str:
+    summary = result.summary
+    worst = shared.row_of_largest(summary, "error")
+    if worst is None:
+        finding = shared.NO_ERROR_ESTIMATED
+    else:
+        finding = f"{shared.largest_error_clause(result, worst, settings)}."
+
+    n_with_band = int(summary["global_lower"].notna().sum())
+    if not n_with_band:
+        return finding
+    n_excluding_zero = ((summary["global_lower"] > 0) | (summary["global_upper"] < 0)).sum()
+    band = f"The {percent(result.options.interval)} simultaneous band"
+    estimates = count(n_with_band, "estimate")
+    if n_excluding_zero:
+        return f"{finding} {band} excludes zero for {n_excluding_zero} of {estimates}."
+    return f"{finding} {band} includes zero for all {estimates}."
 
 
 def _method(result: HorizonResult) -> list[str]:
@@ -43,129 +66,139 @@ def _method(result: HorizonResult) -> list[str]:
         return [
             f"The error is the supplied observed probability minus the supplied mean prediction. {_MEAN_ONLY}"
         ]
-    patterns = ""
+    estimation = (
+        f"The estimand is {shared.estimand(result)}. It was estimated by the Aalen-Johansen method with"
+        " exact ties, from follow-up after the origin. The error is that estimate minus the mean of the"
+        " individual predictions of the same fixed cohort, so a negative error is overprediction."
+        f" {_MEAN_ONLY}"
+    )
+    uncertainty = [
+        shared.uncertainty_method(result.options, result.summary),
+        "The simultaneous band holds over all horizons and states of one subgroup and model"
+        f" (sup-t critical value, seed {result.options.seed}).",
+    ]
     if result.options.findings == "clear":
-        patterns = " Patterns in the errors are described only where they go beyond it."
+        uncertainty.append("Patterns in the errors are described only where they go beyond it.")
+    uncertainty.append(assumptions(result))
+    return [estimation, " ".join(uncertainty)]
+
+
+def _figures(result: HorizonResult) -> list[ReportFigure]:
+    intervals = ""
+    if result.summary["global_lower"].notna().any():
+        level = percent(result.options.interval)
+        intervals = f"Bars are pointwise {level} intervals and the shading is the simultaneous band."
+    error_caption = joined(
+        "Observed minus mean predicted probability at each horizon. Negative values are overprediction.",
+        intervals,
+        shared.cohort_description(result),
+    )
+    curves_caption = joined(
+        "Observed and mean predicted probability at each horizon.", intervals, "Lines only join the horizons."
+    )
     return [
-        (
-            f"The estimand is {cohort.estimand(result)}. It was estimated by the Aalen-Johansen method with"
-            " exact ties, from follow-up after the origin. The error is that estimate minus the mean of the"
-            " individual predictions of the same fixed cohort, so a negative error is overprediction."
-            f" {_MEAN_ONLY}"
-        ),
-        (
-            f"{uncertainty(result.options, result.summary)} The simultaneous band holds over all horizons "
-            "and states of one subgroup and model (sup-t critical value, seed "
-            f"{result.options.seed}).{patterns} {cohort.assumptions(result)}"
-        ),
+        ReportFigure(name="error", caption=error_caption),
+        ReportFigure(name="curves", caption=curves_caption),
     ]
 
 
-def _errors(result: HorizonResult, settings: FigureSettings) -> ReportTable:
-    summary = result.summary
-    columns = cohort.horizon_column(result)
-    if summary["n_at_risk"].notna().any():
-        columns["At risk"] = lambda row: f"{row['n_at_risk']:,.0f}" + "*" * row["thin"]
-    columns |= {
-        "Observed": lambda row: fixed(row["observed"]),
-        "Predicted": lambda row: fixed(row["predicted"]),
-        "Error": lambda row: signed(row["error"]),
-    }
-    for title, prefix in (("Pointwise interval", ""), ("Simultaneous band", "global_")):
-        if summary[f"{prefix}lower"].notna().any():
-            columns[title] = partial(interval, prefix=prefix)
-    caption = (
-        "Observed minus mean predicted probability."
-        + f" * Fewer than {result.options.min_at_risk} at risk." * bool(summary["thin"].any())
-    )
-    caption += " A dash marks a horizon past the last follow-up." * bool(summary["error"].isna().any())
-    return tabulate(
-        "errors", caption, summary, [*result.strata, "state"], settings, columns, "{} gives every error."
-    )
-
-
-def _spans(result: HorizonResult, settings: FigureSettings) -> ReportTable:
-    def whole(name: str, row: dict[str, Any]) -> str:
-        return f"{row[name]:,}"
-
-    strata = [name for name in result.strata if name != "model"]
-    counted = [name for name in result.spans if name not in (*strata, "start", "end")]
-    columns = {"Span": lambda row: f"{row['start']:.6g} to {row['end']:.6g}"}
-    columns |= {
-        "At risk at start" if name == "at_risk" else capital(name): partial(whole, name) for name in counted
-    }
-    caption = (
-        "Follow-up in each span between horizons: those at risk just after its start, moves by destination, "
-        "and censoring."
-    )
-    return tabulate(
-        "spans",
-        caption,
-        result.spans,
-        strata,
-        settings,
-        columns,
-        "{} shows how much follow-up each horizon rests on.",
-    )
+def _patterns(result: HorizonResult, settings: FigureSettings) -> Bullets:
+    """The check's own sentences on the errors, each led by its stratum."""
+    sentences = []
+    for row in result.findings.to_dict("records"):
+        stratum = stratum_name(result.stratum_keys, row, settings)
+        sentences.append(joined(stratum, row["sentence"], by=": "))
+    return Bullets(sentences)
 
 
 def _coherence(result: HorizonResult, settings: FigureSettings) -> list[Block]:
     if not result.n_subjects:
         return []
-    problems = [
-        f"{': '.join(filter(None, (row['model'], row['state'], row['problem'])))}, for"
-        f" {count(row['n_subjects'], 'subject')}"
-        + (f" (such as {row['examples']})" if settings.points else "")
-        for row in result.coherence.to_dict("records")
-    ]
-    if not problems:
+    if result.coherence.empty:
         return [
             "The coherence checks found nothing: no probability outside 0 to 1, no impossible total over"
             " states, and no fall for a state that cannot be left."
         ]
-    return ["Some predictions are incoherent:", Bullets([f"{capital(problem)}." for problem in problems])]
+    sentences = []
+    for row in result.coherence.to_dict("records"):
+        # A lone model may have no name, and a problem with the total has no state.
+        problem = joined(row[MODEL.name], row[STATE.name], row["problem"], by=": ")
+        problem += f", for {count(row['n_subjects'], 'subject')}"
+        if settings.points:  # The examples are subjects' ids.
+            problem += f" (such as {row['examples']})"
+        sentences.append(f"{capital(problem)}.")
+    return ["Some predictions are incoherent:", Bullets(sentences)]
 
 
-def section(result: HorizonResult, settings: FigureSettings) -> Section:
-    summary, level = result.summary, percent(result.options.interval)
-    row, brief = cohort.largest_error(result, summary, settings)
-    brief += "." * (row is not None)
-    n_banded, n_clear = (
-        summary["global_lower"].notna().sum(),
-        ((summary["global_lower"] > 0) | (summary["global_upper"] < 0)).sum(),
+def _at_risk_entry(row: Row) -> str:
+    entry = f"{row['n_at_risk']:,.0f}"
+    if row["thin"]:
+        entry += "*"
+    return entry
+
+
+def _error_table(result: HorizonResult, settings: FigureSettings) -> ReportTable:
+    """Supplied estimates may come without numbers at risk or intervals, which then get no column."""
+    summary = result.summary
+    columns = shared.horizon_column(result)
+    if summary["n_at_risk"].notna().any():
+        columns["At risk"] = _at_risk_entry
+    columns |= shared.error_columns()
+    if summary["lower"].notna().any():
+        columns["Pointwise interval"] = shared.interval
+    if summary["global_lower"].notna().any():
+        columns["Simultaneous band"] = partial(shared.interval, prefix="global_")
+
+    caption = "Observed minus mean predicted probability."
+    if summary["thin"].any():
+        caption += f" * Fewer than {result.options.min_at_risk} at risk."
+    if summary["error"].isna().any():
+        caption += " A dash marks a horizon past the last follow-up."
+    return tabulate(
+        summary,
+        name="errors",
+        caption=caption,
+        columns=columns,
+        groups=[*result.stratum_keys, STATE],
+        settings=settings,
+        lead="{} gives every error.",
     )
-    if n_banded:
-        extent = f"excludes zero for {n_clear} of" if n_clear else "includes zero for all"
-        brief += f" The {level} simultaneous band {extent} {count(n_banded, 'estimate')}."
-    patterns = [
-        ": ".join(
-            filter(
-                None, (stratum_name({name: row[name] for name in result.strata}, settings), row["sentence"])
-            )
-        )
-        for row in result.findings.to_dict("records")
-    ]
-    marks = f"Bars are pointwise {level} intervals and the shading is the simultaneous band. " * bool(
-        n_banded
+
+
+def _flow_table(result: HorizonResult) -> ReportTable:
+    """From the subjects in the histories, through each exclusion, to those in the cohort."""
+    rows = []
+    if result.n_subjects:
+        n_in_histories = result.n_subjects + int(result.exclusions["n"].sum())
+        rows.append(["In the event histories", f"{n_in_histories:,}"])
+        for reason, n_excluded in result.exclusions.itertuples(index=False):
+            rows.append([capital(reason), f"−{n_excluded:,}"])
+        rows.append(["In the cohort", f"{result.n_subjects:,}"])
+    return ReportTable(name="flow", caption="Cohort flow.", header=["Subjects", "Number"], rows=rows)
+
+
+def _count_entry(column: str, row: Row) -> str:
+    return f"{row[column]:,}"
+
+
+def _follow_up_table(result: HorizonResult, settings: FigureSettings) -> ReportTable:
+    """The models share their subjects, so the counts are split by subgroup only."""
+    columns: Columns = {"Span": lambda row: f"{row['start']:.6g} to {row['end']:.6g}"}
+    not_counts = {"start", "end", *(key.name for key in result.subgroup_keys)}
+    for column in result.spans.columns:
+        if column not in not_counts:
+            header = "At risk at start" if column == "at_risk" else capital(column)
+            columns[header] = partial(_count_entry, column)
+    caption = (
+        "Follow-up in each span between horizons: those at risk just after its start, moves by destination,"
+        " and censoring."
     )
-    figures = [
-        ReportFigure(
-            "error",
-            "Observed minus mean predicted probability at each horizon. Negative values are overprediction."
-            f" {marks}{cohort.description(result)}",
-        ),
-        ReportFigure(
-            "curves",
-            f"Observed and mean predicted probability at each horizon. {marks}Lines only join the horizons.",
-        ),
-    ]
-    return Section(
-        "Prediction error across horizons",
-        brief,
-        brief,
-        _method(result),
-        figures,
-        [Bullets(patterns), *_coherence(result, settings)],
-        [_errors(result, settings)],
-        cohort=[cohort.flow(result), _spans(result, settings)],
+    return tabulate(
+        result.spans,
+        name="spans",
+        caption=caption,
+        columns=columns,
+        groups=result.subgroup_keys,
+        settings=settings,
+        lead="{} shows how much follow-up each horizon rests on.",
     )

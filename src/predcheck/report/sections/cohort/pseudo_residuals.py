@@ -1,43 +1,55 @@
-"""The section on residuals against a covariate."""
+"""The section on the prediction error against a covariate."""
 
 from predcheck.checks.cohort.pseudo_residuals import ResidualResult
+from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import ReportFigure, Section, tabulate
-from predcheck.report.sections.cohort import shared as cohort
-from predcheck.report.sections.cohort.calibration import smoother
+from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
+from predcheck.report.sections.cohort import shared
+from predcheck.report.sections.cohort.assumptions import assumptions
 from predcheck.words import number, signed
 
 
 def section(result: ResidualResult, settings: FigureSettings) -> Section:
+    """The curve of the residuals, and their means in groups of the covariate."""
     covariate = settings.name_of(result.options.covariate)
-    row, finding = cohort.largest_error(result, result.summary, settings)
-    if row is not None:
-        finding += f", in the group with mean {covariate} {number(row['x'])}."
+    finding = _finding(result, covariate, settings)
+    smoother = shared.smoother_method(result.options)
     method = (
-        f"A subject’s residual is their jackknife pseudo-value of {cohort.estimand(result)}, minus their"
-        f" prediction. {smoother(result.options)} {cohort.assumptions(result)}"
+        f"A subject’s residual is their jackknife pseudo-value of {shared.estimand(result)}, minus their"
+        f" prediction. {smoother} {assumptions(result)}"
     )
-    columns = {
+    caption = f"Observed minus predicted probability against {covariate}. {smoother}"
+    return Section(
+        title=f"Prediction error against {covariate}",
+        brief=finding,
+        finding=finding,
+        method=[method],
+        figures=[ReportFigure(name="residuals", caption=caption)],
+        details=[_group_table(result, covariate, settings)],
+        reporting_topics=[shared.SUBGROUP_PERFORMANCE],
+    )
+
+
+def _finding(result: ResidualResult, covariate: str, settings: FigureSettings) -> str:
+    worst = shared.row_of_largest(result.summary, "error")
+    if worst is None:
+        return shared.NO_ERROR_ESTIMATED
+    largest_error = shared.largest_error_clause(result, worst, settings)
+    return f"{largest_error}, in the group with mean {covariate} {number(worst['x'])}."
+
+
+def _group_table(result: ResidualResult, covariate: str, settings: FigureSettings) -> ReportTable:
+    columns: Columns = {
         f"Mean {covariate}": lambda row: number(row["x"]),
         "Subjects": lambda row: f"{row['n']:,}",
         "Error": lambda row: signed(row["error"]),
-        "Interval": cohort.interval,
+        "Interval": shared.interval,
     }
-    table = tabulate(
-        "groups",
-        "Mean residuals in groups.",
+    return tabulate(
         result.summary,
-        [*result.strata, "horizon", "state"],
-        settings,
-        columns,
-    )
-    caption = f"Observed minus predicted probability against {covariate}. {smoother(result.options)}"
-    return Section(
-        f"Prediction error against {covariate}",
-        finding,
-        finding,
-        [method],
-        [ReportFigure("residuals", caption)],
-        [],
-        [table],
+        name="groups",
+        caption="Mean residuals in groups.",
+        columns=columns,
+        groups=[*result.stratum_keys, HORIZON, STATE],
+        settings=settings,
     )

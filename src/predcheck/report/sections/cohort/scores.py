@@ -1,65 +1,88 @@
-"""The scores' section."""
+"""The section on the Brier score and the AUC."""
 
-from functools import partial
+import pandas as pd
 
 from predcheck.checks.cohort.scores import ScoresResult
+from predcheck.checks.shared.keys import STATE
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import ReportFigure, Section, tabulate
-from predcheck.report.sections.cohort import shared as cohort
-from predcheck.report.sections.cohort.shared import estimate, fixed, interval
-from predcheck.report.sections.replicates.shared import p_text
+from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
+from predcheck.report.sections.cohort import shared
+from predcheck.report.sections.cohort.assumptions import assumptions
+from predcheck.report.sections.cohort.shared import fixed
+from predcheck.report.sections.shared import p_text
 from predcheck.words import listing, percent
 
-_NAMES = {"brier": "Brier", "ipa": "Scaled Brier", "auc": "AUC"}
+_SCORE_NAMES = {"brier": "Brier", "ipa": "Scaled Brier", "auc": "AUC"}
 
 
 def section(result: ScoresResult, settings: FigureSettings) -> Section:
-    summary, level = result.summary, percent(result.options.interval)
-    ranges = [f"from {fixed(summary[name].min())} to {fixed(summary[name].max())}" for name in ("auc", "ipa")]
+    """The scores of each model, and the differences between models."""
     finding = (
-        f"Over all states and horizons the AUC ranges {ranges[0]}, and the scaled Brier score {ranges[1]}."
+        f"Over all states and horizons the AUC ranges {_range(result.summary['auc'])},"
+        f" and the scaled Brier score {_range(result.summary['ipa'])}."
     )
-    within = ""
-    if result.censoring_states:
-        within = f", estimated within the current state ({listing(result.censoring_states, last='or')})"
-    method = (
-        f"Scores refer to {cohort.estimand(result)}. Subjects whose state is known are weighted by the"
-        f" inverse of their chance of remaining uncensored{within}. The scaled Brier score is the share of a"
-        " covariate-free model’s Brier score that the model removes. The AUC compares those in the state"
-        " with all others, competing events included. Standard errors use influence functions that include"
-        f" the estimation of the weights. {cohort.assumptions(result, uses_weights=True)}"
-    )
-    groups, horizon = [*result.strata, "state"], cohort.horizon_column(result)
-    columns = horizon | {title: partial(estimate, name=name) for name, title in _NAMES.items()}
-    paired = horizon | {
-        "Score": lambda row: _NAMES[row["score"]],
-        "Minus": lambda row: row["reference"],
-        "Difference": lambda row: fixed(row["difference"], 4),
-        "Interval": lambda row: interval(row, digits=4),
-        "p-value": lambda row: p_text(row["p_value"]),
-    }
     caption = (
-        f"Scores at each horizon, with {level} confidence intervals. Lower is better for the Brier score,"
-        f" higher for the others. {cohort.description(result)}"
+        f"Scores at each horizon, with {percent(result.options.interval)} confidence intervals."
+        f" Lower is better for the Brier score, higher for the others. {shared.cohort_description(result)}"
     )
     return Section(
-        "Accuracy and discrimination",
-        finding,
-        finding,
-        [method],
-        [ReportFigure("scores", caption)],
-        [],
-        [
-            tabulate(
-                "scores", f"Scores with {level} confidence intervals.", summary, groups, settings, columns
-            ),
-            tabulate(
-                "differences",
-                "Paired differences between models.",
-                result.differences,
-                groups,
-                settings,
-                paired,
-            ),
-        ],
+        title="Accuracy and discrimination",
+        brief=finding,
+        finding=finding,
+        method=[_method(result)],
+        figures=[ReportFigure(name="scores", caption=caption)],
+        details=[_score_table(result, settings), _difference_table(result, settings)],
+    )
+
+
+def _range(scores: pd.Series) -> str:
+    return f"from {fixed(scores.min())} to {fixed(scores.max())}"
+
+
+def _method(result: ScoresResult) -> str:
+    weights = "the inverse of their chance of remaining uncensored"
+    if result.censoring_states:
+        weights += f", estimated within the current state ({listing(result.censoring_states, last='or')})"
+    return (
+        f"Scores refer to {shared.estimand(result)}. Subjects whose state is known are weighted by {weights}."
+        " The scaled Brier score is the share of a covariate-free model’s Brier score that the model removes."
+        " The AUC compares those in the state with all others, competing events included."
+        " Standard errors use influence functions that include the estimation of the weights."
+        f" {assumptions(result, uses_weights=True)}"
+    )
+
+
+def _score_table(result: ScoresResult, settings: FigureSettings) -> ReportTable:
+    columns: Columns = {
+        **shared.horizon_column(result),
+        _SCORE_NAMES["brier"]: lambda row: shared.estimate_with_interval(row, "brier"),
+        _SCORE_NAMES["ipa"]: lambda row: shared.estimate_with_interval(row, "ipa"),
+        _SCORE_NAMES["auc"]: lambda row: shared.estimate_with_interval(row, "auc"),
+    }
+    return tabulate(
+        result.summary,
+        name="scores",
+        caption=f"Scores with {percent(result.options.interval)} confidence intervals.",
+        columns=columns,
+        groups=[*result.stratum_keys, STATE],
+        settings=settings,
+    )
+
+
+def _difference_table(result: ScoresResult, settings: FigureSettings) -> ReportTable:
+    columns: Columns = {
+        **shared.horizon_column(result),
+        "Score": lambda row: _SCORE_NAMES[row["score"]],
+        "Minus": lambda row: row["reference"],
+        "Difference": lambda row: fixed(row["difference"], 4),
+        "Interval": lambda row: shared.interval(row, digits=4),
+        "p-value": lambda row: p_text(row["p_value"]),
+    }
+    return tabulate(
+        result.differences,
+        name="differences",
+        caption="Paired differences between models.",
+        columns=columns,
+        groups=[*result.stratum_keys, STATE],
+        settings=settings,
     )

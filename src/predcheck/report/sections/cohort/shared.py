@@ -1,135 +1,137 @@
-"""Words and tables for any check on a cohort."""
+"""Words and table columns that the checks on a cohort have in common."""
 
 import math
-from typing import Any
 
 import pandas as pd
 
-from predcheck.checks.cohort.cells.censoring import (
-    BY_COX,
-    BY_RISK,
-    BY_STRATA,
-    BY_WEIGHTS,
-    TREND_LEVEL,
-    column_name,
-)
+from predcheck.checks.cohort.calibration import EVENTS_A_FIT, SmoothOptions
 from predcheck.checks.cohort.cells.cohort import CohortResult
+from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions
+from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import ReportTable, stratum_name
-from predcheck.words import capital, count, label, listing, p_statement, signed
+from predcheck.report.blocks import Columns, Row, stratum_name
+from predcheck.report.sections.shared import DASH
+from predcheck.words import count, label, listing, percent, signed
+
+NO_ERROR_ESTIMATED = "Every horizon lies past the last follow-up, so no error can be estimated."
+SUBGROUP_PERFORMANCE = "Performance in subgroups"
+"""A topic of TRIPOD+AI."""
 
 
 def fixed(value: float, digits: int = 3) -> str:
-    return "–" if math.isnan(value) else f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
+    """A number to so many decimals, with a true minus sign."""
+    if math.isnan(value):
+        return DASH
+    rounded = round(value, digits) + 0.0  # Adding zero turns −0 into 0.
+    return f"{rounded:.{digits}f}".replace("-", "−")
 
 
-def interval(row: dict[str, Any], prefix: str = "", digits: int = 3) -> str:
-    low, high = row[f"{prefix}lower"], row[f"{prefix}upper"]
-    return "–" if math.isnan(low) else f"{fixed(low, digits)} to {fixed(high, digits)}"
+def interval(row: Row, *, prefix: str = "", digits: int = 3) -> str:
+    """The columns PREFIXlower and PREFIXupper, as "0.100 to 0.200"."""
+    lower = row[f"{prefix}lower"]
+    upper = row[f"{prefix}upper"]
+    if math.isnan(lower):
+        return DASH
+    return f"{fixed(lower, digits)} to {fixed(upper, digits)}"
 
 
-def estimate(row: dict[str, Any], name: str, digits: int = 3) -> str:
-    ends = interval(row, f"{name}_", digits)
-    return fixed(row[name], digits) + f" ({ends})" * (ends != "–")
+def estimate_with_interval(row: Row, column: str, *, digits: int = 3) -> str:
+    """A column's value, with its interval in brackets if it has one."""
+    estimate = fixed(row[column], digits)
+    ends = interval(row, prefix=f"{column}_", digits=digits)
+    if ends == DASH:
+        return estimate
+    return f"{estimate} ({ends})"
 
 
-def horizon_column(result: CohortResult) -> dict[str, Any]:
-    unit = f" ({result.options.time_unit})" if result.options.time_unit else ""
-    return {f"Horizon{unit}": lambda row: label(float(f"{row['horizon']:.6g}"))}
+def horizon_column(result: CohortResult) -> Columns:
+    """The column that leads a table with a row for each horizon."""
+    header = "Horizon"
+    if result.options.time_unit:
+        header += f" ({result.options.time_unit})"
+    return {header: lambda row: label(float(f"{row[HORIZON.name]:.6g}"))}
 
 
-def where(result: CohortResult, row: pd.Series, settings: FigureSettings) -> str:
-    stratum = stratum_name({name: row[name] for name in result.strata}, settings)
-    horizon = " ".join(filter(None, [f"{row['horizon']:.6g}", result.options.time_unit]))
-    return f"{row['state']} at {horizon}" + f" ({stratum})" * bool(stratum)
+def error_columns() -> Columns:
+    """The columns of an error and of the two probabilities whose difference it is."""
+    return {
+        "Observed": lambda row: fixed(row["observed"]),
+        "Predicted": lambda row: fixed(row["predicted"]),
+        "Error": lambda row: signed(row["error"]),
+    }
 
 
-def largest_error(
-    result: CohortResult, table: pd.DataFrame, settings: FigureSettings
-) -> tuple[pd.Series | None, str]:
-    if table["error"].isna().all():
-        return None, "Every horizon lies past the last follow-up, so no error can be estimated."
-    row = table.loc[table["error"].abs().idxmax()]
+def row_of_largest(table: pd.DataFrame, column: str) -> Row | None:
+    """The row with the largest absolute value in a column, or None if the column has no value."""
+    if table[column].isna().all():
+        return None
+    return dict(table.iloc[int(table[column].abs().argmax())])
+
+
+def cell_name(result: CohortResult, row: Row, settings: FigureSettings) -> str:
+    """The cell that a row is about, such as "Dead at 5 years (Female)"."""
+    name = f"{row[STATE.name]} at {row[HORIZON.name]:.6g}"
+    if result.options.time_unit:
+        name += f" {result.options.time_unit}"
+    stratum = stratum_name(result.stratum_keys, row, settings)
+    if stratum:
+        name += f" ({stratum})"
+    return name
+
+
+def largest_error_clause(result: CohortResult, row: Row, settings: FigureSettings) -> str:
+    """The start of a sentence on the row with the largest error. The caller ends it."""
     direction = "overprediction" if row["error"] < 0 else "underprediction"
     return (
-        row,
-        f"The largest error is {signed(row['error'])} ({direction}), for {where(result, row, settings)}",
+        f"The largest error is {signed(row['error'])} ({direction}), for {cell_name(result, row, settings)}"
     )
 
 
-def description(result: CohortResult) -> str:
+def cohort_description(result: CohortResult) -> str:
+    """A caption's sentence on who is in the cohort."""
     if not result.n_subjects:
         return "The estimates were supplied."
+    start_states = listing(result.start_states, most=6, last="or")
     return (
-        f"{count(result.n_subjects, 'subject')} in state {listing(result.start_states, 6, 'or')} at the"
-        f" origin, time {label(result.options.origin)}."
+        f"{count(result.n_subjects, 'subject')} in state {start_states} at the origin,"
+        f" time {label(result.options.origin)}."
     )
 
 
 def estimand(result: CohortResult) -> str:
-    is_occupation = result.options.estimand == "occupation"
+    """The probability that is estimated, in words."""
+    if result.options.estimand == "occupation":
+        return "the probability of being in each state at the horizon"
+    return "the probability of having entered each state by the horizon"
+
+
+def smoother_method(options: SmoothOptions) -> str:
+    """How a curve was fitted through pseudo-values."""
+    span = f"a span wide enough for {EVENTS_A_FIT} events"
+    if options.span:
+        span = f"a span of {label(options.span)}"
+    curve = f"The curve is a local linear fit with tricube weights, {span} and no robustness iterations"
+    if options.curve == "guarded":
+        curve += ", drawn only where there are subjects"
     return (
-        "the probability of being in each state at the horizon"
-        if is_occupation
-        else "the probability of having entered each state by the horizon"
+        f"{curve}; its {percent(options.interval)} band is pointwise."
+        f" Points are the means of up to {options.groups} groups of equal size."
     )
 
 
-def _trend_sentence(result: CohortResult) -> str:
-    table = result.censoring
-    adjusted = table[table["adjustment"] == BY_RISK]
-    if len(table) > 1:
-        where = f"{len(adjusted)} of {len(table)} groups" if len(adjusted) else "any group"
-        evidence = f"in {where} at p < {TREND_LEVEL}"
-    else:
-        evidence = f"({p_statement(table['p_value'].iloc[0])})"
-    if not len(adjusted):
-        return (
-            f"A log-rank test did not show censoring to depend on predicted risk {evidence}, and it is "
-            "assumed independent of the outcome."
-        )
-    return (
-        f"A log-rank test showed censoring to depend on predicted risk {evidence}. Estimates were therefore "
-        f"averaged over up to {adjusted['n_strata'].max()} strata of that risk, merged as their follow-up "
-        "thinned, and censoring is assumed independent of the outcome within them."
+def uncertainty_method(options: ErrorOptions, summary: pd.DataFrame) -> str:
+    """How the standard errors and pointwise intervals of an error were computed."""
+    source = "each subject’s influence (the infinitesimal jackknife)"
+    if options.is_bootstrap:
+        source = f"{options.resamples:,} bootstrap resamples of subjects"
+    text = (
+        f"Standard errors come from {source}, and allow for the observed and predicted values sharing"
+        f" subjects. Pointwise {percent(options.interval)} intervals are Wilson score intervals at the"
+        " effective sample size."
     )
-
-
-def _censoring_sentence(result: CohortResult, uses_weights: bool) -> str:
-    options = result.options
-    adjustments = set(result.censoring["adjustment"])
-    assumed = "Censoring is assumed independent of the outcome"
-    columns = listing(map(column_name, options.censoring_by))
-    if BY_WEIGHTS in adjustments:
-        return f"{assumed} given the weights in {options.weights}, which are treated as known."
-    if BY_STRATA in adjustments:
-        return f"{assumed} within each stratum of {columns}."
-    if BY_COX in adjustments:
-        use = "gives the weights" if uses_weights else "gives the strata over which estimates were averaged"
-        return f"{assumed} given {columns}. A Cox model of censoring on these {use}."
-    if options.censoring == "independent":
-        return f"{assumed}."
-    if result.censoring["p_value"].isna().all():
-        return f"{assumed}; its dependence on predicted risk could not be tested."
-    return _trend_sentence(result)
-
-
-def assumptions(result: CohortResult, uses_weights: bool = False) -> str:
-    """`uses_weights` is for measures that weight subjects, rather than estimate by Aalen-Johansen."""
-    options = result.options
-    sentences = [_censoring_sentence(result, uses_weights)]
-    if options.weights:
-        sentences.append(
-            f"A subject’s {options.weights} at the origin is a sampling weight, of both outcome and "
-            "prediction."
+    if summary["thin"].any():
+        text += (
+            f" With fewer than {options.min_at_risk} at risk, that size is at most the number of subjects"
+            " times their chance of remaining uncensored."
         )
-    model = "is refitted in each resample" if getattr(options, "refit", None) else "is treated as fixed"
-    sentences.append(f"Subjects are assumed independent, and the model {model}.")
-    return " ".join(sentences)
-
-
-def flow(result: CohortResult) -> ReportTable:
-    left_out = [[capital(reason), f"−{n:,}"] for reason, n in result.exclusions.itertuples(index=False)]
-    total = result.n_subjects + int(result.exclusions["n"].sum())
-    rows = [["In the event histories", f"{total:,}"], *left_out, ["In the cohort", f"{result.n_subjects:,}"]]
-    return ReportTable("flow", "Cohort flow.", ["Subjects", "Number"], rows if result.n_subjects else [])
+    return text

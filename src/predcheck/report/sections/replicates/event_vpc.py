@@ -1,61 +1,92 @@
-"""The time-to-event VPC's section."""
+"""The section on the predictive check of a time to an event."""
 
 from itertools import groupby
 
-from predcheck.checks.replicates.event_vpc.check import EventResult
+from predcheck.checks.replicates.event_vpc.check import EventResult, EventVpcOptions
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import Bullets, ReportFigure, Section, stratum_name, tabulate
-from predcheck.report.sections.replicates import shared as banded
+from predcheck.report.blocks import (
+    Bullets,
+    Columns,
+    ReportFigure,
+    ReportTable,
+    Row,
+    Section,
+    stratum_name,
+    tabulate,
+)
+from predcheck.report.sections.replicates import shared, tables
 from predcheck.words import number, ordinal
 
-
-def _stretches(result: EventResult, settings: FigureSettings) -> list[str]:
-    sentences = []
-    rows = result.summary.to_dict("records")
-    for (stratum, side), run in groupby(
-        rows, lambda row: (stratum_name({key: row[key] for key in result.strata}, settings), row["position"])
-    ):
-        times = [row["time"] for row in run]
-        if side in banded.OUTSIDE:
-            sentences.append(
-                f"{stratum + ': the' if stratum else 'The'} curve is {side} its interval at"
-                f" {banded.span(times[0], times[-1])}."
-            )
-    return sentences
+_TIMES_IN_TABLE = 10
+"""The table takes evenly spaced times of the grid: at least this many, and fewer than twice as many."""
 
 
 def section(result: EventResult, settings: FigureSettings) -> Section:
-    options, times = result.options, result.summary["time"].unique()
-    event = "first event" if options.occurrence == 1 else f"{ordinal(options.occurrence / 100)} event"
-    curve = (
-        f"mean {settings.name_of(options.covariate)} among those at risk of their {event}"
-        if options.covariate
-        else f"Kaplan-Meier curve of the time to the {event}"
+    """The observed curve against the replicates'."""
+    curve = _curve_name(result.options, settings)
+    caption = f"Predictive check of the {curve}. {shared.band_caption(result)} {shared.size_caption(result)}"
+    finding = shared.main_finding(result, "curve points", result.summary["position"])
+    return Section(
+        title="Time-to-event predictive check",
+        brief=finding.brief,
+        finding=finding.full,
+        method=[_method(result, curve), shared.band_method(result)],
+        figures=[ReportFigure(name="curves", caption=caption)],
+        results=[_stretches_outside(result, settings)],
+        details=[_curve_table(result, curve, settings)],
     )
-    method = (
-        f"The {curve} was computed for the data and for each replicate of the same subjects, at {len(times)}"
-        " common times. A subject without that event is censored at their last row."
+
+
+def _curve_name(options: EventVpcOptions, settings: FigureSettings) -> str:
+    event = "first event"
+    if options.occurrence != 1:
+        event = f"{ordinal(options.occurrence / 100)} event"  # `ordinal` spells 0.02 as "2nd".
+    if options.covariate:
+        return f"mean {settings.name_of(options.covariate)} among those at risk of their {event}"
+    return f"Kaplan-Meier curve of the time to the {event}"
+
+
+def _method(result: EventResult, curve: str) -> str:
+    n_times = result.summary["time"].nunique()
+    text = (
+        f"The {curve} was computed for the data and for each replicate of the same subjects,"
+        f" at {n_times} common times. A subject without that event is censored at their last row."
     )
-    if options.matches_follow_up:
-        method += " The curves are compared only as far as both the data and the replicates are followed."
-    columns = {
+    if result.options.matches_follow_up:
+        text += " The curves are compared only as far as both the data and the replicates are followed."
+    return text
+
+
+def _stretches_outside(result: EventResult, settings: FigureSettings) -> Bullets:
+    """A sentence for each run of times over which a stratum's curve stays on one side of its interval."""
+
+    def stratum_and_position(row: Row) -> tuple[str, str]:
+        return stratum_name(result.stratum_keys, row, settings), row["position"]
+
+    sentences = []
+    for (stratum, position), rows in groupby(result.summary.to_dict("records"), stratum_and_position):
+        if position not in shared.OUTSIDE:
+            continue
+        times = [row["time"] for row in rows]
+        curve = f"{stratum}: the curve" if stratum else "The curve"
+        sentences.append(f"{curve} is {position} its interval at {shared.span(times[0], times[-1])}.")
+    return Bullets(sentences)
+
+
+def _curve_table(result: EventResult, curve: str, settings: FigureSettings) -> ReportTable:
+    summary = result.summary
+    times = summary["time"].unique()
+    step = max(len(times) // _TIMES_IN_TABLE, 1)
+    columns: Columns = {
         "Time": lambda row: number(row["time"], 4),
         "At risk": lambda row: f"{row['n_at_risk']:,}",
-        "Observed": lambda row: number(row["observed"]),
-        "Simulated": lambda row: number(row["median"]),
-        "Interval": lambda row: banded.span(row["lower"], row["upper"]),
+        **tables.comparison_columns(),
     }
-    shown = result.summary[result.summary["time"].isin(times[:: max(len(times) // 10, 1)])]
-    return Section(
-        "Time-to-event predictive check",
-        *banded.verdict(result, "curve points"),
-        [method, banded.band_method(result)],
-        [
-            ReportFigure(
-                "curves",
-                f"Predictive check of the {curve}. {banded.band_caption(result)} {banded.sizes(result)}",
-            )
-        ],
-        [Bullets(_stretches(result, settings))],
-        [tabulate("curve", f"The {curve}, at selected times.", shown, result.strata, settings, columns)],
+    return tabulate(
+        summary[summary["time"].isin(times[::step])],
+        name="curve",
+        caption=f"The {curve}, at selected times.",
+        columns=columns,
+        groups=result.stratum_keys,
+        settings=settings,
     )

@@ -1,48 +1,58 @@
-"""The numerical predictive check's section."""
+"""The section on the numerical predictive check."""
 
 from predcheck.checks.replicates.npc import NpcResult
+from predcheck.checks.shared.keys import BIN
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import ReportFigure, Section, tabulate
-from predcheck.report.sections.replicates import shared as banded
+from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
+from predcheck.report.sections.replicates import shared, tables
 from predcheck.words import listing, number, percent
 
 
 def section(result: NpcResult, settings: FigureSettings) -> Section:
+    """The counts of observations outside their own prediction intervals, against the replicates'."""
     options = result.options
+    levels = listing(percent(level) for level in options.levels)
     method = (
-        f"Each record has prediction intervals of {listing(map(percent, options.levels))} from its own"
-        " replicates. The observations strictly below and above them were counted, and so were those of each"
-        " replicate treated as the data."
+        f"Each record has prediction intervals of {levels} from its own replicates."
+        " The observations strictly below and above them were counted, and so were those of each replicate"
+        " treated as the data."
     )
-    columns = {
+    caption = (
+        "Coverage: the observations outside each prediction interval, over the nominal number."
+        f" The band is the pointwise {percent(options.interval)} prediction interval of that ratio."
+        f" {shared.size_caption(result)}"
+    )
+    finding = shared.main_finding(result, "coverage counts", result.summary["position"])
+    return Section(
+        title="Numerical predictive check",
+        brief=finding.brief,
+        finding=finding.full,
+        method=[method, shared.band_method(result)],
+        figures=[ReportFigure(name="coverage", caption=caption)],
+        results=[_coverage_table(result, settings)],
+        details=[tables.bin_table(result.bins, options, groups=result.stratum_keys, settings=settings)],
+    )
+
+
+def _coverage_table(result: NpcResult, settings: FigureSettings) -> ReportTable:
+    columns: Columns = {
         "Level": lambda row: percent(row["level"]),
         "Side": lambda row: row["side"],
         "Records": lambda row: f"{row['count']:,}",
         "Observed (%)": lambda row: number(100 * row["observed"]),
         "Nominal (%)": lambda row: number(100 * row["expected"]),
-        "Interval (%)": lambda row: banded.span(100 * row["lower"], 100 * row["upper"]),
+        "Interval (%)": lambda row: shared.span(100 * row["lower"], 100 * row["upper"]),
         "Position": lambda row: row["position"],
     }
-    groups = [*result.strata, *["bin"] * bool(result.summary["bin"].max() > 1)]
-    caption = (
-        "Coverage: the observations outside each prediction interval, over the nominal number. The band is"
-        f" the pointwise {percent(options.interval)} prediction interval of that ratio."
-        f" {banded.sizes(result)}"
-    )
-    table = tabulate(
-        "coverage",
-        "Observations outside their own prediction intervals.",
+    groups = list(result.stratum_keys)
+    if result.summary[BIN.name].max() > 1:
+        groups.append(BIN)
+    return tabulate(
         result.summary,
-        groups,
-        settings,
-        columns,
-        "{} gives the counts.",
-    )
-    return Section(
-        "Numerical predictive check",
-        *banded.verdict(result, "coverage counts"),
-        [method, banded.band_method(result)],
-        [ReportFigure("coverage", caption)],
-        [table],
-        [banded.bin_table(result, settings)],
+        name="coverage",
+        caption="Observations outside their own prediction intervals.",
+        columns=columns,
+        groups=groups,
+        settings=settings,
+        lead="{} gives the counts.",
     )

@@ -1,69 +1,98 @@
-"""The NPDE section."""
+"""The section on normalised prediction distribution errors."""
 
-from predcheck.checks.replicates.npde.check import NpdeResult
+from predcheck.checks.replicates.npde.check import AGAINST, NpdeResult
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import ReportFigure, Section, tabulate
-from predcheck.report.sections.replicates import shared as banded
-from predcheck.words import capital, count, number, ordinal, percent, percentiles
+from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
+from predcheck.report.sections.replicates import shared, tables
+from predcheck.report.sections.shared import p_text
+from predcheck.words import capital, count, number, percent, percentiles
 
 
 def section(result: NpdeResult, settings: FigureSettings) -> Section:
-    options, n_imputed = result.options, int(result.records["imputed"].sum())
-    name = options.metric.upper()
-    decorrelation = (
-        "Each subject’s records were decorrelated, in the order of the table, with the Cholesky factor of "
-        "their simulated covariance."
+    """The percentiles of the errors in bins, and the tests of their distribution."""
+    options = result.options
+    metric = options.metric.upper()
+    finding = shared.main_finding(result, f"{metric} percentiles", result.summary["position"])
+
+    # The records are binned twice, so the tables of bins have a heading for each axis.
+    groups = [*result.stratum_keys, AGAINST]
+    axis_names = {"x": f"Against {options.x}", "prediction": "Against the mean simulated value"}
+    value_labels = {**settings.value_labels, AGAINST.name: axis_names}
+    with_axis_names = settings.model_copy(update={"value_labels": value_labels})
+    outside_table = tables.outside_table(
+        result.summary,
+        summaries="percentiles",
+        leading_columns=tables.bin_place_columns("At") | tables.percentile_column(),
+        groups=groups,
+        settings=with_axis_names,
     )
-    imputation = (
-        f"{count(n_imputed, 'censored observation')} were drawn from their replicates beyond the limit "
-        f"(seed {options.seed})."
+    return Section(
+        title="Normalised prediction distribution errors",
+        brief=finding.brief,
+        finding=finding.full,
+        method=[_method(result, metric), shared.band_method(result)],
+        figures=_figures(result, metric),
+        results=[_test_table(result, metric, settings), outside_table],
+        details=[tables.bin_table(result.bins, options, groups=groups, settings=with_axis_names)],
     )
-    sentences = [
-        *[decorrelation] * (options.metric == "npde"),
-        f"The {name} is the normal score of the share of replicates below the observation.",
-        *[imputation] * bool(n_imputed),
-        f"Its {percentiles(options.quantiles)} were taken in bins of {options.x} and of the mean simulated "
-        "value, for the data and for each replicate treated as the data.",
-        "Its mean, variance and normality (Shapiro and Francia’s statistic) were ranked among those of the "
-        "replicates.",
-    ]
-    columns = {
+
+
+def _method(result: NpdeResult, metric: str) -> str:
+    options = result.options
+    sentences = []
+    if options.metric == "npde":
+        sentences.append(
+            "Each subject’s records were decorrelated, in the order of the table, with the Cholesky factor of"
+            " their simulated covariance."
+        )
+    sentences.append(f"The {metric} is the normal score of the share of replicates below the observation.")
+    n_imputed = int(result.records["imputed"].sum())
+    if n_imputed:
+        sentences.append(
+            f"{count(n_imputed, 'censored observation')} were drawn from their replicates beyond the limit"
+            f" (seed {options.seed})."
+        )
+    sentences.append(
+        f"Its {percentiles(options.quantiles)} were taken in bins of {options.x} and of the mean simulated"
+        " value, for the data and for each replicate treated as the data."
+    )
+    sentences.append(
+        "Its mean, variance and normality (Shapiro and Francia’s statistic) were ranked among those of the"
+        " replicates."
+    )
+    return " ".join(sentences)
+
+
+def _figures(result: NpdeResult, metric: str) -> list[ReportFigure]:
+    bands_caption = (
+        f"{metric} with their {percentiles(result.options.quantiles)} in bins."
+        f" {shared.band_caption(result)} {shared.size_caption(result)}"
+    )
+    qq_caption = (
+        f"Normal quantile plot of the {metric}."
+        f" The band is the pointwise {percent(result.options.interval)} prediction interval."
+    )
+    return [ReportFigure(name="bands", caption=bands_caption), ReportFigure(name="qq", caption=qq_caption)]
+
+
+def _test_table(result: NpdeResult, metric: str, settings: FigureSettings) -> ReportTable:
+    columns: Columns = {
         "Test": lambda row: capital(row["test"]),
         "Estimate": lambda row: number(row["estimate"]),
-        "p-value": lambda row: banded.p_text(row["p_value"]),
-        "Textbook p-value": lambda row: banded.p_text(row["textbook_p_value"]),
+        "p-value": lambda row: p_text(row["p_value"]),
+        "Textbook p-value": lambda row: p_text(row["textbook_p_value"]),
     }
-    tests = tabulate(
-        "tests",
-        f"Tests that the {name} are standard normal. The p-value ranks each statistic among the "
-        "replicates’. The textbook test, named in brackets, assumes independent values, and rejects many "
-        "correct models.",
-        result.tests,
-        result.strata,
-        settings,
-        columns,
-        "{} gives the usual tests.",
+    caption = (
+        f"Tests that the {metric} are standard normal. The p-value ranks each statistic among the"
+        " replicates’. The textbook test, named in brackets, assumes independent values, and rejects many"
+        " correct models."
     )
-    axes = {"against": {"x": f"Against {options.x}", "prediction": "Against the mean simulated value"}}
-    named = settings.model_copy(update={"value_labels": settings.value_labels | axes})
-    keys = {**banded.at_bin("At"), "Percentile": lambda row: ordinal(row["quantile"])}
-    figures = [
-        ReportFigure(
-            "bands",
-            f"{name} with their {percentiles(options.quantiles)} in bins. {banded.band_caption(result)}"
-            f" {banded.sizes(result)}",
-        ),
-        ReportFigure(
-            "qq",
-            f"Normal quantile plot of the {name}. The band is the pointwise {percent(options.interval)}"
-            " prediction interval.",
-        ),
-    ]
-    return Section(
-        "Normalised prediction distribution errors",
-        *banded.verdict(result, f"{name} percentiles"),
-        [" ".join(sentences), banded.band_method(result)],
-        figures,
-        [tests, banded.outside_table(result, named, "percentiles", keys, groups=("against",))],
-        [banded.bin_table(result, named, ("against",))],
+    return tabulate(
+        result.tests,
+        name="tests",
+        caption=caption,
+        columns=columns,
+        groups=result.stratum_keys,
+        settings=settings,
+        lead="{} gives the usual tests.",
     )
