@@ -10,8 +10,8 @@ from .checks.cohort.scores import ScoresResult as ScoresResult
 from .checks.cohort.scores import scores as scores
 from .checks.cohort.subgroup_error import SubgroupResult as SubgroupResult
 from .checks.cohort.subgroup_error import subgroup_error as subgroup_error
-from .checks.replicates.categorical_vpc import CategoricalResult as CategoricalResult
-from .checks.replicates.categorical_vpc import categorical_vpc as categorical_vpc
+from .checks.replicates.categorical_vpc.check import CategoricalResult as CategoricalResult
+from .checks.replicates.categorical_vpc.check import categorical_vpc as categorical_vpc
 from .checks.replicates.event_vpc.check import EventResult as EventResult
 from .checks.replicates.event_vpc.check import event_vpc as event_vpc
 from .checks.replicates.goodness_of_fit import FitResult as FitResult
@@ -21,7 +21,7 @@ from .checks.replicates.npc import npc as npc
 from .checks.replicates.npde.check import NpdeResult as NpdeResult
 from .checks.replicates.npde.check import npde as npde
 from .checks.replicates.vpc.check import vpc as vpc
-from .checks.replicates.vpc.summary import VpcResult as VpcResult
+from .checks.replicates.vpc.result import VpcResult as VpcResult
 from .checks.shared.result import Result as Result
 from .data.cohort.history import History as History
 from .data.cohort.predictions import Predictions as Predictions

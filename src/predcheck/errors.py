@@ -10,7 +10,9 @@ class UnusedOption(InputError):
 
     def __init__(self, name: str, reason: str, path: str = "") -> None:
         super().__init__(name, reason, path)
-        self.name, self.reason, self.path = name, reason, path
+        self.name = name
+        self.reason = reason
+        self.path = path
 
     def __str__(self) -> str:
         return f"{self.path}{self.name} has no use {self.reason}. Leave it out."
@@ -46,6 +48,7 @@ LIMITS = {
 
 
 def check_limit(what: str, size: int, source: str = "The input") -> None:
+    """Refuse a size past the limit that `what` names. `source` opens the message."""
     if size > LIMITS[what]:
         raise InputError(
             f"{source} has {size:,} {what}; the limit is {LIMITS[what]:,}. "

@@ -9,8 +9,9 @@ import pandas as pd
 
 
 def plain(value: Any) -> Any:
-    """Only what JSON has; a missing or infinite number is null."""
-    value = value.item() if isinstance(value, np.generic) else value
+    """The value in the types that JSON has. A missing or infinite number is null."""
+    if isinstance(value, np.generic):
+        value = value.item()
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -23,10 +24,12 @@ def plain(value: Any) -> Any:
 
 
 def frame_to_json(table: pd.DataFrame) -> dict[str, list[Any]]:
+    """A list of values for each column."""
     return {str(name): plain(column.tolist()) for name, column in table.items()}
 
 
 def frame_from_json(columns: Mapping[str, list[Any]]) -> pd.DataFrame:
+    """The inverse of `frame_to_json`, with NaN for null."""
     return pd.DataFrame(
-        {name: [np.nan if cell is None else cell for cell in cells] for name, cells in columns.items()}
+        {name: [np.nan if value is None else value for value in values] for name, values in columns.items()}
     )

@@ -1,8 +1,11 @@
-"""Folders that sit at the top of the repository, and inside the package once it is installed."""
+"""The folders of templates and example specs that come with the package."""
 
 from pathlib import Path
 
 
-def resource_folder(folder: str) -> Path:
+def resource_folder(name: str) -> Path:
+    """A wheel has the folder inside the package, and a checkout at its top."""
     package = Path(__file__).parent
-    return package / folder if (package / folder).is_dir() else package.parents[1] / folder
+    if (package / name).is_dir():
+        return package / name
+    return package.parents[1] / name

@@ -16,7 +16,7 @@ _ROWS = [
         input_help={"observed": "The observed table; or a PsN vpc folder, alone."},
         function_place="checks.replicates.vpc.check:vpc",
         options_place="checks.replicates.vpc.options:VpcOptions",
-        result_place="checks.replicates.vpc.summary:VpcResult",
+        result_place="checks.replicates.vpc.result:VpcResult",
         layer_places=places_in(
             "grammar.replicates.vpc",
             "stat_vpc",
@@ -41,9 +41,9 @@ _ROWS = [
         command="categorical",
         summary="predictive check of categories or counts",
         inputs=OBSERVED_AND_SIMULATED,
-        function_place="checks.replicates.categorical_vpc:categorical_vpc",
-        options_place="checks.replicates.categorical_vpc:CategoricalOptions",
-        result_place="checks.replicates.categorical_vpc:CategoricalResult",
+        function_place="checks.replicates.categorical_vpc.check:categorical_vpc",
+        options_place="checks.replicates.categorical_vpc.options:CategoricalOptions",
+        result_place="checks.replicates.categorical_vpc.check:CategoricalResult",
         layer_places=places_in(
             "grammar.replicates.categorical_vpc", "stat_categorical_vpc", "geom_categorical_vpc"
         ),
@@ -58,7 +58,7 @@ _ROWS = [
         summary="predictive check of a time to an event",
         inputs=OBSERVED_AND_SIMULATED,
         function_place="checks.replicates.event_vpc.check:event_vpc",
-        options_place="checks.replicates.event_vpc.check:EventVpcOptions",
+        options_place="checks.replicates.event_vpc.options:EventVpcOptions",
         result_place="checks.replicates.event_vpc.check:EventResult",
         layer_places=places_in("grammar.replicates.event_vpc", "stat_event_vpc", "geom_event_vpc"),
         figures_place="grammar.replicates.event_vpc:FIGURES",

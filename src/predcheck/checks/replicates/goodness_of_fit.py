@@ -1,5 +1,6 @@
 """Observations against predictions, and residuals against time and prediction."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -7,35 +8,41 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from predcheck.arrays import Floats
-from predcheck.checks.replicates.pipeline.comparison import study_fields
-from predcheck.checks.replicates.pipeline.limits import LimitLike, LimitOptions, find_limits
+from predcheck.arrays import Floats, Ints, Values
+from predcheck.checks.replicates.pipeline.limits import find_limits
+from predcheck.checks.replicates.pipeline.options import LimitLike, LimitOptions
+from predcheck.checks.replicates.pipeline.result import study_fields
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import SUBJECT, Key
 from predcheck.checks.shared.result import Result, part_numbers, stacked
 from predcheck.data.replicates.records import RecordOptions
 from predcheck.data.replicates.study import load_study
 from predcheck.data.tables.reading import TableLike
+from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
-from predcheck.keywords import NamesLike, stated_options, with_options
-from predcheck.numerics.shared.smoothing import Means, Scatter
+from predcheck.keywords import (
+    NamesLike,
+    stated_options,
+    with_options,
+)
+from predcheck.numerics.shared.smoothing import Scatter
 
-_USUAL_COLUMNS = {
-    "pred": ("PRED", "popPred"),
-    "ipred": ("IPRED", "IPRE", "indivPred_mode", "indivPredMode"),
-}
-# Unlike those synonyms, these are different quantities, and the first that the table has is the best.
-_RESIDUALS = ("CWRES", "CWRESI", "WRES", "indWRes_mode")
+PANEL = Key("panel", label="", order="as listed")
+RESIDUAL = Key("residual", label="", order="as listed")
+
 PANELS = {
     "pred": ("pred", "y"),
     "ipred": ("ipred", "y"),
     "by_x": ("x", "residual"),
     "by_pred": ("pred", "residual"),
 }
+"""The columns of `records` on the horizontal and the vertical axis of each panel."""
 SPAN = 0.75
 
-PANEL = Key("panel", label="", order="as listed")
-RESIDUAL = Key("residual", label="", order="as listed")
+_PRED_NAMES = ("PRED", "popPred")
+_IPRED_NAMES = ("IPRED", "IPRE", "indivPred_mode", "indivPredMode")
+# Unlike those synonyms, these are different quantities, and the first that the table has is the best.
+_RESIDUAL_NAMES = ("CWRES", "CWRESI", "WRES", "indWRes_mode")
 
 
 class FitOptions(LimitOptions, RecordOptions):
@@ -46,7 +53,19 @@ class FitOptions(LimitOptions, RecordOptions):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FitResult(Result):
-    """`records` has the values drawn, `trends` each panel's smooth, and `summary` the residuals' size."""
+    """The result of `goodness_of_fit`.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        For each kind of `residual`, its count `n`, its `mean` and its root mean square `rms`.
+    records : DataFrame
+        Each record's `subject`, `x` and `y`, and those of `pred`, `ipred` and `residual` that the table has.
+    trends : DataFrame
+        The smooth of each `panel`, as `y` at `x`.
+    n_records, n_subjects : int
+        What was drawn. `n_subjects` is 0 where the table has no subject column.
+    """
 
     check: ClassVar[str] = "goodness_of_fit"
     own_keys = (PANEL, RESIDUAL, SUBJECT)
@@ -59,13 +78,8 @@ class FitResult(Result):
     n_subjects: int
 
     def without_individuals(self) -> Self:
-        trends = privacy.curves_on_round_grid(self.trends, [*self.strata, "panel"], "x", ["y"])
+        trends = privacy.curves_on_round_grid(self.trends, [*self.strata, PANEL.name], "x", ["y"])
         return replace(super().without_individuals(), trends=trends)
-
-
-def _trend(x: Floats, y: Floats) -> Means:
-    scatter = Scatter(x, y)
-    return scatter.smooth(SPAN, scatter.whole_grid())
 
 
 @with_options(FitOptions)
@@ -92,51 +106,74 @@ def goodness_of_fit(
     observed : frame or path
         A table of the fit, such as NONMEM's sdtab. Censored records are left out and counted.
     """
-    settings = stated_options(FitOptions, locals())
-    study = load_study(observed, None, settings, flag_column=settings.censored)
-    study = study.without(find_limits(study, settings).censored != 0, "censored")
-    table = study.records.table
-    names = {
-        role: getattr(settings, role) or table.one_of(usual, role) for role, usual in _USUAL_COLUMNS.items()
+    return _goodness_of_fit(observed, stated_options(FitOptions, locals()))
+
+
+def _column_names(table: Table, options: FitOptions) -> dict[str, str]:
+    """The table's column for each of pred, ipred and residual that it has."""
+    candidates = {
+        "pred": options.pred or table.one_of(_PRED_NAMES, "pred"),
+        "ipred": options.ipred or table.one_of(_IPRED_NAMES, "ipred"),
+        "residual": options.residual or table.find(*_RESIDUAL_NAMES),
     }
-    names["residual"] = settings.residual or table.find(*_RESIDUALS)
-    if not any(names.values()):
+    names = {role: name for role, name in candidates.items() if name}
+    if not names:
         raise InputError(
             f"{table.name} has no PRED, IPRED or CWRES column. Name them with pred, ipred or residual."
         )
+    return names
+
+
+def _residuals(values: Mapping[str, Floats], names: Mapping[str, str], outcome: str) -> dict[str, Floats]:
+    """Each kind of residual by its heading: the plain differences, and the table's weighted one."""
+    residuals: dict[str, Floats] = {}
+    for role in ("pred", "ipred"):
+        if role in names:
+            residuals[f"{outcome} − {names[role]}"] = values["y"] - values[role]
+    if "residual" in names:
+        residuals[names["residual"]] = values["residual"]
+    return residuals
+
+
+def _size_columns(residuals: Mapping[str, Floats], members: Ints) -> dict[str, object]:
+    by_kind = np.array([values[members] for values in residuals.values()])
+    return {
+        "residual": list(residuals),
+        "n": len(members),
+        "mean": by_kind.mean(axis=1),
+        "rms": np.sqrt((by_kind**2).mean(axis=1)),
+    }
+
+
+def _trend_columns(values: Mapping[str, Floats], members: Ints) -> dict[str, Values]:
+    """The local linear smooth of each panel whose two columns the table has."""
+    curves = []
+    for panel, (horizontal, vertical) in PANELS.items():
+        if horizontal in values and vertical in values:
+            scatter = Scatter(values[horizontal][members], values[vertical][members])
+            curve = scatter.smooth(SPAN, scatter.whole_grid())
+            curves.append({"panel": panel, "x": curve.x, "y": curve.y})
+    return stacked(curves)
+
+
+def _goodness_of_fit(observed: TableLike, options: FitOptions) -> FitResult:
+    study = load_study(observed, None, options, flag_column=options.censored)
+    study = study.without(find_limits(study, options).censored != 0, "censored")
+    names = _column_names(study.records.table, options)
     for role, name in names.items():
-        study = study.without(~np.isfinite(study.numbers(name, role)), f"no {name}") if name else study
-    values = {"x": study.x, "y": study.y} | {
-        role: study.numbers(name, role) for role, name in names.items() if name
-    }
-    residuals = {
-        f"{settings.y} − {names[role]}": study.y - values[role]
-        for role in ("pred", "ipred")
-        if role in values
-    }
-    residuals |= (
-        {str(names["residual"]): np.asarray(values["residual"], float)} if "residual" in values else {}
-    )
-    panels = {panel: axes for panel, axes in PANELS.items() if set(axes) <= set(values)}
-    sizes, trends = [], []
-    for members in study.strata.members():
-        own = np.array([each[members] for each in residuals.values()])
-        sizes.append(
-            {
-                "residual": list(residuals),
-                "n": len(members),
-                "mean": own.mean(axis=1),
-                "rms": np.sqrt((own**2).mean(axis=1)),
-            }
-        )
-        curves = {panel: _trend(values[x][members], values[y][members]) for panel, (x, y) in panels.items()}
-        trends.append(
-            stacked([{"panel": panel, "x": curve.x, "y": curve.y} for panel, curve in curves.items()])
-        )
+        study = study.without(~np.isfinite(study.numbers(name, role)), f"no {name}")
+
+    values = {"x": study.x, "y": study.y}
+    for role, name in names.items():
+        values[role] = study.numbers(name, role)
+    residuals = _residuals(values, names, options.y)
+    strata = study.strata
+    sizes = [_size_columns(residuals, members) for members in strata.members()]
+    trends = [_trend_columns(values, members) for members in strata.members()]
     return FitResult(
         **study_fields(study),
-        options=settings.model_copy(update=names),
-        summary=study.strata.table(part_numbers(sizes), stacked(sizes)),
-        records=study.strata.table(study.strata.codes, {"subject": study.subject_names, **values}),
-        trends=study.strata.table(part_numbers(trends), stacked(trends)),
+        options=options.model_copy(update=names),
+        summary=strata.table(part_numbers(sizes), stacked(sizes)),
+        records=strata.table(strata.codes, {"subject": study.subject_names, **values}),
+        trends=strata.table(part_numbers(trends), stacked(trends)),
     )

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Ints, Values
+from predcheck.checks.shared.hidden_filters import hidden_filters
 from predcheck.checks.shared.keys import Key
-from predcheck.checks.shared.privacy import hidden_filters
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
 from predcheck.options import Options
@@ -72,74 +72,82 @@ class Result:
         """The keys that one of the result's tables has."""
         return tuple(key for key in self.keys if key.name in table)
 
-    def without_individuals(self) -> Self:
-        """For a report that may show no subject's own values. Each check adds what its tables need."""
-        if 1 in self.stratum_sizes:
-            raise InputError(
-                f"individual_data is false, but a stratum of {listing(self.strata)} has a single subject. "
-                "Filter it out, or merge it with another."
-                if self.strata
-                else "individual_data is false, but the check has a single subject."
-            )
-        filters = dict(self.options)["filter"]
-        hidden = hidden_filters(filters, self.inputs, self.id_columns)
-        reasons = {f"filter {text}": f"filter {shown}" for text, shown in hidden.items()}
-        return replace(
-            self,
-            options=self.options.model_copy(
-                update={"filter": tuple(hidden.get(each, each) for each in filters)}
-            ),
-            exclusions=self.exclusions.assign(
-                reason=[reasons.get(each, each) for each in self.exclusions["reason"]]
-            ),
-        )
-
     def tables(self) -> dict[str, pd.DataFrame]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
+        """Every table of the result, by name."""
+        return {name: value for name, value in self._fields().items() if isinstance(value, pd.DataFrame)}
 
     def scalars(self) -> dict[str, float]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, int | float)}
+        """Every single number of the result, by name."""
+        numbers = {name: value for name, value in self._fields().items() if isinstance(value, int | float)}
+        return {name: value for name, value in numbers.items() if not isinstance(value, bool)}
 
-    def _heading(self) -> str:
-        return f"{self.check}: " + ", ".join(
-            f"{name} = {value:.6g}" for name, value in self.scalars().items()
+    def without_individuals(self) -> Self:
+        """For a report that may show no subject's own values. Each check adds what its tables need."""
+        self._refuse_lone_subjects()
+        filters = dict(self.options)["filter"]
+        shown = hidden_filters(filters, self.inputs, self.id_columns)
+        options = self.options.model_copy(update={"filter": tuple(shown.get(text, text) for text in filters)})
+        shown_reasons = {f"filter {text}": f"filter {harmless}" for text, harmless in shown.items()}
+        reasons = [shown_reasons.get(reason, reason) for reason in self.exclusions["reason"]]
+        return replace(self, options=options, exclusions=self.exclusions.assign(reason=reasons))
+
+    def _refuse_lone_subjects(self) -> None:
+        if 1 not in self.stratum_sizes:
+            return
+        if not self.strata:
+            raise InputError("individual_data is false, but the check has a single subject.")
+        raise InputError(
+            f"individual_data is false, but a stratum of {listing(self.strata)} has a single subject. "
+            "Filter it out, or merge it with another."
         )
 
+    def _fields(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _heading(self) -> str:
+        numbers = ", ".join(f"{name} = {value:.6g}" for name, value in self.scalars().items())
+        return f"{self.check}: {numbers}"
+
     def _remarks(self) -> list[str]:
+        if self.exclusions.empty:
+            return list(self.notes)
         reasons = "; ".join(f"{reason}: {n:,}" for reason, n in self.exclusions.itertuples(index=False))
-        return [f"Left out: {reasons}.", *self.notes] if reasons else list(self.notes)
+        return [f"Left out: {reasons}.", *self.notes]
 
     def __repr__(self) -> str:
         return "\n".join([self._heading(), repr(self.summary), *self._remarks()])
 
     def _repr_html_(self) -> str:
+        """How a notebook or a Quarto document shows the result."""
         table = self.summary.to_html(index=False, max_rows=60, na_rep="", float_format="{:.4g}".format)
         remarks = "".join(f"<p>{escape(remark)}</p>" for remark in self._remarks())
         return f"<p>{self._heading()}</p>{table}{remarks}"
 
     def __deepcopy__(self, memo: object) -> "Result":
+        """plotnine copies a layer's arguments several times, and a frozen result can be shared instead."""
         return self
 
 
 def exclusion_table(exclusions: Iterable[tuple[str, int]]) -> pd.DataFrame:
-    return pd.DataFrame([row for row in exclusions if row[1]], columns=["reason", "n"])
+    """The reasons for which anything was left out, with their counts."""
+    return pd.DataFrame([(reason, n) for reason, n in exclusions if n], columns=["reason", "n"])
+
+
+def _n_rows(part: Mapping[str, Any]) -> int:
+    """The length of a part's columns; 1 if it has only single values."""
+    return next((len(column) for column in part.values() if np.ndim(column)), 1)
 
 
 def stacked(parts: Sequence[Mapping[str, Any]]) -> dict[str, Values]:
-    """Columns from consecutive parts of a table. A single value fills its part."""
-    sizes = [rows_in(part) for part in parts]
-    return {
-        name: np.concatenate([np.broadcast_to(part[name], n) for part, n in zip(parts, sizes, strict=True)])
-        for name in parts[0]
-    }
-
-
-def rows_in(part: Mapping[str, Any]) -> int:
-    return next((len(value) for value in part.values() if np.ndim(value)), 1)
+    """The columns of a table from its consecutive parts. A single value fills its part."""
+    sizes = [_n_rows(part) for part in parts]
+    columns = {}
+    for name in parts[0]:
+        pieces = [np.broadcast_to(part[name], size) for part, size in zip(parts, sizes, strict=True)]
+        columns[name] = np.concatenate(pieces)
+    return columns
 
 
 def part_numbers(parts: Sequence[Mapping[str, Any]]) -> Ints:
     """The part that each row of `stacked` came from."""
-    return np.repeat(np.arange(len(parts)), [rows_in(part) for part in parts])
+    return np.repeat(np.arange(len(parts)), [_n_rows(part) for part in parts])

@@ -15,16 +15,19 @@ def _planned_ends(model: Outcomes) -> Floats | None:
 
     The end is infinite for a subject who has the event in every replicate.
     """
-    earliest = np.where(model.is_event, np.inf, model.time).min(axis=0)
-    varies = ~model.is_event & (model.time > earliest)
-    return None if varies.any() else np.asarray(earliest)
+    earliest_end = np.where(model.is_event, np.inf, model.time).min(axis=0)
+    ends_later = ~model.is_event & (model.time > earliest_end)
+    if ends_later.any():
+        return None
+    return np.asarray(earliest_end)
 
 
 def _is_censored_less(data: Outcomes, model: Outcomes) -> bool:
     """Whether every replicate has fewer subjects censored before the last observed time than the data."""
     last = data.time.max()
-    in_data, in_model = ((~side.is_event & (side.time < last)).sum(axis=1) for side in (data, model))
-    return bool(in_data[0] > in_model.max())
+    n_in_data = (~data.is_event & (data.time < last)).sum()
+    n_in_replicates = (~model.is_event & (model.time < last)).sum(axis=1)
+    return bool(n_in_data > n_in_replicates.max())
 
 
 def _unplanned_censoring(time: Floats, is_event: Bools, ends: Floats | None) -> Bools:
@@ -33,7 +36,10 @@ def _unplanned_censoring(time: Floats, is_event: Bools, ends: Floats | None) -> 
     Where the subjects with an event have ends of their own, the simulation knows everyone's planned
     follow-up, and only leaving before it is new. Otherwise every censoring is.
     """
-    if ends is None or len(np.unique(ends[is_event & np.isfinite(ends)])) <= 1:
+    if ends is None:
+        return ~is_event
+    ends_of_those_with_events = np.unique(ends[is_event & np.isfinite(ends)])
+    if len(ends_of_those_with_events) <= 1:
         return ~is_event
     return ~is_event & (time < ends)
 
@@ -44,13 +50,17 @@ def _follow_up_ends(data: Outcomes, ends: Floats | None, uniform: Floats) -> Flo
     For an event at T, that is a draw from the reverse Kaplan-Meier curve G beyond it: the first censoring
     time c ≥ T with G(c) < u·G(T−), for the subject's uniform number u.
     """
-    (time,), (is_event,) = data.time, data.is_event
+    (time,) = data.time
+    (is_event,) = data.is_event
     is_counted = _unplanned_censoring(time, is_event, ends)
     censorings, n_censored = np.unique(time[is_counted], return_counts=True)
+    # Events precede tied censorings, so only those who are followed longer stay at risk of censoring.
     n_later = len(time) - np.searchsorted(np.sort(time), censorings, side="right")
     uncensored = np.cumprod(n_later / (n_later + n_censored))
-    before = np.append(1, uncensored)[np.searchsorted(censorings, time)]
-    drawn = np.append(censorings, np.inf)[np.searchsorted(-uncensored, -uniform * before, side="right")]
+    uncensored_before = np.append(1, uncensored)[np.searchsorted(censorings, time)]
+    # G falls, so its negative is searched. A subject whose G never falls that far is never censored.
+    first_below = np.searchsorted(-uncensored, -uniform * uncensored_before, side="right")
+    drawn = np.append(censorings, np.inf)[first_below]
     return np.asarray(np.where(is_event, drawn, time))
 
 

@@ -1,64 +1,78 @@
-"""Normalised prediction distribution errors, with and without decorrelation."""
+"""From the normal scores to their quantiles in bins, their QQ plot and their tests."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from predcheck.arrays import Floats
+from predcheck.arrays import Floats, Values
 from predcheck.checks.replicates.npde.distribution_tests import distribution_tests
-from predcheck.checks.replicates.pipeline.bin_schemes import BinsLike
+from predcheck.checks.replicates.npde.scores import Scores, normal_scores
+from predcheck.checks.replicates.pipeline.bin_option import BinsLike
 from predcheck.checks.replicates.pipeline.binned import Binned
 from predcheck.checks.replicates.pipeline.comparison import (
-    SimulationResult,
+    Comparison,
     Summaries,
     check_summary_limits,
     compare,
-    study_fields,
 )
-from predcheck.checks.replicates.pipeline.limits import (
-    CensoredBinnedOptions,
-    LimitLike,
-    Limits,
-    study_with_limits,
-)
-from predcheck.checks.replicates.vpc.options import Levels
+from predcheck.checks.replicates.pipeline.data_sets import DataSets
+from predcheck.checks.replicates.pipeline.limits import Limits
+from predcheck.checks.replicates.pipeline.options import CensoredBinnedOptions, LimitLike, QuantileLevels
+from predcheck.checks.replicates.pipeline.records import fully_simulated_records
+from predcheck.checks.replicates.pipeline.result import SimulationResult, study_fields
+from predcheck.checks.replicates.pipeline.summarising import BinnedDataSets, summarise_all
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import BIN, QUANTILE, SUBJECT, Key
 from predcheck.checks.shared.result import part_numbers, stacked
 from predcheck.data.replicates.simulation import SimulatedLike
-from predcheck.data.replicates.study import Study
+from predcheck.data.replicates.study import Draws, Study
 from predcheck.data.tables.reading import TableLike
-from predcheck.errors import InputError, check_limit
-from predcheck.keywords import NamesLike, NumbersLike, stated_options, with_options
-from predcheck.numerics.replicates.bands import band
-from predcheck.numerics.replicates.decorrelation import (
-    SingularSubject,
-    share_below,
-    shares_among_others,
-    whiten,
+from predcheck.keywords import (
+    NamesLike,
+    NumbersLike,
+    stated_options,
+    with_options,
 )
-from predcheck.numerics.shared.chunks import over_replicates, row_chunks
+from predcheck.numerics.replicates.bands import band
 from predcheck.numerics.shared.quantiles import Method, exact
 from predcheck.numerics.shared.runs import RunQuantiles
 
-_MOST_QQ_POINTS = 400
-
 AGAINST = Key("against", order="as listed", own_axis="x")
+_MOST_QQ_POINTS = 400
+_RECORDS_A_PREDICTION_BIN = 40
+_MOST_PREDICTION_BINS = 10
 
 
 class NpdeOptions(CensoredBinnedOptions):
     metric: Literal["npde", "npd"] = Field("npde", description="The one that is tested, binned and drawn.")
-    quantiles: Levels = Field((0.05, 0.5, 0.95), description="The quantiles to compare in each bin.")
+    quantiles: QuantileLevels = Field((0.05, 0.5, 0.95), description="The quantiles to compare in each bin.")
     seed: int = Field(1, ge=0, description="The seed for imputing censored or removed values.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class NpdeResult(SimulationResult):
-    """`records` has npd and npde, `summary` their quantiles in `bins` against x and against the mean
-    prediction, `qq` their order statistics, and `tests` the tests of mean, variance and normality."""
+    """The result of `npde`.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        One row for each `quantile` of the scores in each `bin` at its median `x`, with the columns of a
+        comparison. `against` says whether x is the check's own or the mean simulated value (prediction).
+    bins : DataFrame
+        Each `bin` with its edges `left` and `right`, its counts `n` and `n_subjects`, its median `x`, and its
+        `span` from `x_min` to `x_max`. `against` is as above.
+    records : DataFrame
+        Each record's `subject`, `bin`, `x`, `y`, mean simulated value `prediction`, `npd` and `npde`, and
+        whether y is `imputed`. The subject and x come again under the observed table's names.
+    qq : DataFrame
+        The ordered scores, `observed`, at the normal quantiles `x`, with a band from `lower` to `upper`.
+    tests : DataFrame
+        Each `test` of mean, variance and normality, with its `estimate`, its `p_value` among the replicates
+        and its `textbook_p_value`.
+    """
 
     check: ClassVar[str] = "npde"
     own_keys = (AGAINST, BIN, QUANTILE, SUBJECT)
@@ -71,70 +85,8 @@ class NpdeResult(SimulationResult):
     tests: pd.DataFrame
 
     def without_individuals(self) -> Self:
-        bins, summary = privacy.bins_without_extremes(self.bins, [self.summary], [*self.strata, "against"])
+        bins, summary = privacy.bins_without_extremes(self.bins, [self.summary], [*self.strata, AGAINST.name])
         return replace(super().without_individuals(), bins=bins, summary=summary)
-
-
-def _impute(y: Floats, replicates: Floats, limits: Limits, seed: int) -> None:
-    """Draw each censored value from its record's replicates beyond the limit.
-
-    Such a draw ignores the subject's other records, so the replicates' own are shuffled to match.
-    """
-    generator = np.random.default_rng(seed)
-    for side, limit in limits.by_side.items():
-        for record, values in enumerate(replicates):
-            beyond = side * values < side * limit[record]
-            values[beyond] = pool = generator.permutation(values[beyond])
-            if limits.censored[record] == side:
-                y[record] = np.quantile(pool, generator.random()) if len(pool) else limit[record]
-
-
-def _decorrelated(
-    study: Study, y: Floats, replicates: Floats, with_replicates: bool
-) -> tuple[Floats, Floats]:
-    """The pde of each record, and of each replicate as if it were the data."""
-    k, sizes = replicates.shape[1], np.bincount(study.subjects)
-    by_subject = np.argsort(study.subjects, kind="stable")
-    starts = np.cumsum(sizes) - sizes
-    check_limit("records of one subject", int(sizes.max()), study.records.table.name)
-    if k < sizes.max() + 2:
-        raise InputError(
-            f"The subject in {study.describe(by_subject[starts[sizes.argmax()]])} has {sizes.max()} records,"
-            f" and their covariance needs at least {sizes.max() + 2} replicates, not {k}. Simulate more."
-        )
-    pde, own = np.empty(len(y)), np.empty(replicates.shape)
-    for size in np.unique(sizes).tolist():
-        alike = by_subject[starts[sizes == size, None] + np.arange(size)]
-        for batch in row_chunks(len(alike), size * k):
-            records = alike[batch]
-            try:
-                z, z_replicates, left_out = whiten(y[records], replicates[records])
-            except SingularSubject as error:
-                raise InputError(
-                    f"The replicates of the subject in {study.describe(records[error.args[0], 0])} cannot be"
-                    " decorrelated: a record is constant or repeats another. Simulate with residual error,"
-                    " or filter it."
-                ) from None
-            pde[records] = share_below(z, z_replicates)
-            if with_replicates:
-                own[records.ravel()] = shares_among_others(
-                    left_out.reshape(-1, k), z_replicates.reshape(-1, k)
-                )
-    return pde, own
-
-
-def _qq(values: Floats, theoretical: Floats, ranks: Any, options: NpdeOptions) -> dict[str, Any]:
-    ordered = np.sort(values, axis=1)[:, ranks]
-    spread = band(ordered[1:], options.interval, options.method)
-    return {"x": theoretical, "observed": ordered[0], "lower": spread.lower, "upper": spread.upper}
-
-
-def _binned_quantiles(binned: Binned, values: Floats, options: NpdeOptions) -> Floats:
-    quantiles = RunQuantiles(binned.cells, [exact(level) for level in options.quantiles], options.method)
-    found = over_replicates(
-        len(values), binned.cells, lambda rows: quantiles(values[rows].take(binned.order, axis=1))
-    )
-    return found.reshape(len(values), -1)
 
 
 @with_options(NpdeOptions)
@@ -169,55 +121,87 @@ def npde(
     observed, simulated
         As for `vpc`. A subject's records are decorrelated in the observed table's order.
     """
+    return _npde(observed, simulated, stated_options(NpdeOptions, locals()))
+
+
+def _bins_of_prediction(study: Study, prediction: Floats, options: NpdeOptions) -> Binned:
+    """Bins of equal count, with the mean simulated value in place of x."""
+    of_every_row = study.records.x.copy()
+    of_every_row[study.rows] = prediction
+    by_prediction = replace(study, records=replace(study.records, x=of_every_row))
+    usual_stratum_size = len(study) // len(study.strata)
+    n_bins = np.clip(usual_stratum_size // _RECORDS_A_PREDICTION_BIN, 1, _MOST_PREDICTION_BINS)
+    return Binned.of(by_prediction, options.model_copy(update={"bins": f"equal_count:{n_bins}"}))
+
+
+def _binned_quantiles(scores: DataSets, binned: Binned, options: NpdeOptions) -> Floats:
+    quantiles = RunQuantiles(binned.runs, [exact(level) for level in options.quantiles], options.method)
+    return summarise_all(lambda block: quantiles(block.values), BinnedDataSets.of(scores, binned))
+
+
+def _qq_columns(scores: Floats, options: NpdeOptions) -> dict[str, Values]:
+    """The ordered scores against Φ⁻¹((i − ½)/n), at ranks that are evenly spread along that axis."""
     from scipy.special import ndtri
 
-    settings = stated_options(NpdeOptions, locals())
-    study, limits = study_with_limits(observed, simulated, settings, np.random.default_rng(settings.seed))
+    n_records = scores.shape[1]
+    normal = ndtri((np.arange(n_records) + 0.5) / n_records)
+    ranks = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], _MOST_QQ_POINTS)))
+    ordered = np.sort(scores, axis=1)[:, ranks]
+    pointwise = band(ordered[1:], options.interval, options.method)
+    return {"x": normal[ranks], "observed": ordered[0], "lower": pointwise.lower, "upper": pointwise.upper}
+
+
+def _summary_table(axes: dict[str, Binned], comparison: Comparison, options: NpdeOptions) -> pd.DataFrame:
+    by_axis = [
+        binned.summary_table(len(options.quantiles), {}).assign(against=axis) for axis, binned in axes.items()
+    ]
+    keys = pd.concat(by_axis, ignore_index=True)
+    return keys.assign(quantile=np.resize(options.quantiles, len(keys)), **comparison.columns())
+
+
+def _record_table(binned: Binned, scores: Scores, limits: Limits, options: NpdeOptions) -> pd.DataFrame:
+    table = binned.record_table(
+        {
+            "y": scores.y,
+            "prediction": scores.mean_simulated,
+            "npd": scores.npd,
+            "npde": scores.npde,
+            "imputed": limits.censored != 0,
+        }
+    )
+    # Under the user's own names too, so that the table can be merged with theirs.
+    for name, own_name in ((options.id, "subject"), (options.x, "x")):
+        if name not in table:
+            table[name] = table[own_name]
+    return table
+
+
+def _npde(observed: TableLike, simulated: SimulatedLike, options: NpdeOptions) -> NpdeResult:
+    study, limits = fully_simulated_records(observed, simulated, options, np.random.default_rng(options.seed))
     study.require_subjects("Records are decorrelated within each subject.")
-    by_x = Binned.of(study, settings)
-    check_summary_limits(len(settings.quantiles) * len(by_x.bin_of_cell), len(study.simulated.matrix))
-    y, replicates = study.y.copy(), np.ascontiguousarray(study.simulated.copy().T)
-    _impute(y, replicates, limits, settings.seed)
-    pde, own = _decorrelated(study, y, replicates, settings.metric == "npde")
-    scores = {"npd": ndtri(share_below(y, replicates)), "npde": ndtri(pde)}
-    own = own if settings.metric == "npde" else shares_among_others(replicates, replicates)
-    values = np.vstack([scores[settings.metric], ndtri(own.T)])
+    by_x = Binned.of(study, options)
+    check_summary_limits(len(options.quantiles) * len(by_x.filled), len(study.simulated.matrix))
+    scores = normal_scores(study, limits, options.metric, options.seed)
 
-    prediction = study.records.x.copy()
-    prediction[study.rows] = replicates.mean(axis=1)
-    by_prediction = settings.model_copy(
-        update={"bins": f"equal_count:{np.clip(len(y) // len(study.strata) // 40, 1, 10)}"}
-    )
-    axes = {
-        "x": by_x,
-        "prediction": Binned.of(replace(study, records=replace(study.records, x=prediction)), by_prediction),
-    }
-    quantiles = np.hstack([_binned_quantiles(binned, values, settings) for binned in axes.values()])
-    comparison = compare(Summaries(quantiles, quantiles), settings)
-    keys = pd.concat(
-        [b.cell_table(len(settings.quantiles), {}).assign(against=name) for name, b in axes.items()],
-        ignore_index=True,
-    )
+    axes = {"x": by_x, "prediction": _bins_of_prediction(study, scores.mean_simulated, options)}
+    data_sets = DataSets(Draws(scores.of_data_sets, np.arange(len(study))))
+    quantiles = np.hstack([_binned_quantiles(data_sets, binned, options) for binned in axes.values()])
+    comparison = compare(Summaries.of(quantiles), options)
 
-    qq, tests = [], []
+    qq = []
+    tests = []
     for members in study.strata.members():
-        normal = ndtri((np.arange(len(members)) + 0.5) / len(members))
-        ranks = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], _MOST_QQ_POINTS)))
-        qq.append(_qq(values[:, members], normal[ranks], ranks, settings))
-        tests.append(distribution_tests(values[:, members]))
-    records = axes["x"].record_table(
-        {"y": y, "prediction": prediction[study.rows], **scores, "imputed": limits.censored != 0}
-    )
-    as_named = {settings.id: study.ids, settings.x: study.x}
+        of_stratum = scores.of_data_sets[:, members]
+        qq.append(_qq_columns(of_stratum, options))
+        tests.append(distribution_tests(of_stratum))
+    bins = [binned.bin_table().assign(against=axis) for axis, binned in axes.items()]
     return NpdeResult(
         **study_fields(study),
-        options=settings,
-        summary=keys.assign(quantile=np.resize(settings.quantiles, len(keys)), **comparison.columns()),
-        records=records.assign(**{name: column for name, column in as_named.items() if name not in records}),
-        bins=pd.concat(
-            [binned.bin_table().assign(against=name) for name, binned in axes.items()], ignore_index=True
-        ),
+        **comparison.result_fields(),
+        options=options,
+        summary=_summary_table(axes, comparison, options),
+        records=_record_table(by_x, scores, limits, options),
+        bins=pd.concat(bins, ignore_index=True),
         qq=study.strata.table(part_numbers(qq), stacked(qq)),
         tests=study.strata.table(part_numbers(tests), stacked(tests)),
-        **comparison.result_fields(),
     )

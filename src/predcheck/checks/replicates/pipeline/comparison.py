@@ -1,213 +1,203 @@
 """Set any summary of the data against the same summary of each replicate."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
-from math import ceil, isnan
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypedDict
 
 import numpy as np
-from pydantic import Field
 
-from predcheck.arrays import Floats, Values
-from predcheck.checks.shared.keys import Key, stratum_key
-from predcheck.checks.shared.result import Result, exclusion_table
-from predcheck.data.replicates.row_rules import ENDPOINT_COLUMNS
-from predcheck.data.replicates.study import Study
-from predcheck.data.tables.keys import Strata
-from predcheck.errors import InputError, check_limit
+from predcheck.arrays import Bools, Floats, Values
+from predcheck.checks.replicates.pipeline.options import BandOptions as BandOptions  # TEMPORARY
+from predcheck.checks.replicates.pipeline.result import SimulationResult as SimulationResult  # TEMPORARY
+from predcheck.errors import check_limit
 from predcheck.numerics.replicates.bands import Band, band
 from predcheck.numerics.replicates.envelope import Extremeness, GlobalTest, global_test
 from predcheck.numerics.shared.chunks import row_chunks
-from predcheck.numerics.shared.quantiles import Method, exact
-from predcheck.options import Level, Options
 
-_METHODS: dict[str, Method] = {"default": "inverted_cdf", "tidyvpc": "linear", "psn": "psn"}
+OUTSIDE = ("below", "above")
 
 
-class BandOptions(Options):
-    interval: Level = Field(0.95, description="The level of the prediction interval and the global envelope.")
-    convention: Literal["default", "tidyvpc", "psn"] = Field(
-        "default", description="Take quantiles, bands and bin edges as that tool does."
-    )
-    quantile_method: Method | None = Field(
-        None, description="One of numpy's rules, instead of the convention's."
-    )
-    simulation: str | None = Field(
-        None, description="What was simulated, such as 'new subjects'; for the caption."
-    )
+@dataclass(frozen=True)
+class Summaries:
+    """Some summaries of every data set. Arrays are data sets × summaries, with the data first."""
+
+    shown: Floats
+    """What the tables and the pointwise bands show."""
+    tested: Floats
+    """What the global test ranks: the same, in a form that treats all data sets alike."""
+    is_reportable: Bools | None = None
+    """False for a replicate's summary that would have been censored, had it been the data's."""
+
+    @classmethod
+    def of(cls, values: Floats) -> "Summaries":
+        """Summaries that are tested as they are shown."""
+        return cls(values, values)
 
     @property
-    def method(self) -> Method:
-        return self.quantile_method or _METHODS[self.convention]
+    def n_replicates(self) -> int:
+        return len(self.shown) - 1
 
-    def rejects(self, p_value: float) -> bool:
-        return not isnan(p_value) and exact(p_value) <= 1 - exact(self.interval)
-
-    def require_replicates(self, n: int) -> None:
-        least = ceil(1 / (1 - exact(self.interval))) - 1
-        if n < least:
-            raise InputError(
-                f"A {100 * self.interval:g}% interval needs at least {least} replicates, and there are {n}. "
-                "Simulate more, or lower the interval."
-            )
+    def select(self, columns: slice) -> "Summaries":
+        is_reportable = None if self.is_reportable is None else self.is_reportable[:, columns]
+        return Summaries(self.shown[:, columns], self.tested[:, columns], is_reportable)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SimulationResult(Result):
-    options: BandOptions
+class ComparisonFields(TypedDict):
+    """The fields of a result that describe its comparison."""
+
     p_value: float
-    """Of the global test."""
     expected_outside: float
-    """How many summaries of a replicate lie outside their pointwise intervals, on average."""
-    n_records: int
-    n_subjects: int
-    """0 where the table has no subject column."""
     n_replicates: int
 
 
-def stratum_keys(strata: Strata) -> tuple[Key, ...]:
-    return tuple(stratum_key(name, is_endpoint=name.upper() in ENDPOINT_COLUMNS) for name in strata.keys)
+class Placement(NamedTuple):
+    """The data's values as the global test saw them, and the range of the data sets that pass it."""
 
+    value: Floats
+    lower: Floats
+    upper: Floats
 
-def study_fields(study: Study) -> dict[str, Any]:
-    return {
-        "stratum_keys": stratum_keys(study.strata),
-        "exclusions": exclusion_table(study.exclusions),
-        "notes": study.notes,
-        "inputs": study.tables,
-        "stratum_sizes": study.strata.sizes(study.subjects) if study.n_subjects else (),
-        "id_columns": () if study.records.ids is None else (str(study.records.ids.name),),
-        "n_records": len(study),
-        "n_subjects": study.n_subjects,
-    }
+    @property
+    def position(self) -> Values:
+        return _position(self.value, self.lower, self.upper)
 
 
 @dataclass(frozen=True)
 class Comparison:
     observed: Floats
     band: Band
-    tested: Floats
-    """The data's summaries as the global test saw them, followed by any overall statistics."""
-    overall: Floats | None
+    """The pointwise prediction interval of each summary."""
+    envelope: Placement
+    """The global envelope of each summary."""
+    overall: Placement | None
+    """The same for the overall statistics, if the test has any."""
     test: GlobalTest
-    envelope: Floats
-    """2 × the cells of `tested`"""
     expected_outside: float
     n_replicates: int
 
     def columns(
-        self, cells: slice = slice(None), display: Callable[[Floats], Floats] = np.asarray
+        self, summaries: slice = slice(None), display: Callable[[Floats], Floats] = np.asarray
     ) -> dict[str, Values]:
-        """Of a summary table. `display` is an increasing function onto the scale that is shown."""
-        observed, lower, median, upper, global_lower, global_upper = (
-            display(values[: len(self.observed)][cells])
-            for values in (self.observed, *self.band[:3], *self.envelope)
-        )
+        """The columns of a summary table. `display` is an increasing map onto the scale that is shown."""
+        observed = display(self.observed[summaries])
+        lower = display(self.band.lower[summaries])
+        upper = display(self.band.upper[summaries])
         return {
             "observed": observed,
             "lower": lower,
-            "median": median,
+            "median": display(self.band.median[summaries]),
             "upper": upper,
-            "position": placement(observed, lower, upper),
+            "position": _position(observed, lower, upper),
             "excess": np.maximum(np.maximum(lower - observed, observed - upper), 0),
-            "global_lower": global_lower,
-            "global_upper": global_upper,
-            "global_position": self.global_positions[: len(self.observed)][cells],
+            "global_lower": display(self.envelope.lower[summaries]),
+            "global_upper": display(self.envelope.upper[summaries]),
+            "global_position": self.envelope.position[summaries],
         }
 
-    @property
-    def global_positions(self) -> Values:
-        return placement(self.tested, *self.envelope)
+    def with_simulated_line(self, line: Floats) -> "Comparison":
+        """With another line in place of the median over the replicates."""
+        return replace(self, band=self.band._replace(median=line))
 
-    def result_fields(self) -> dict[str, Any]:
-        return {
-            "p_value": self.test.p_value,
-            "expected_outside": self.expected_outside,
-            "n_replicates": self.n_replicates,
-        }
+    def result_fields(self) -> ComparisonFields:
+        return ComparisonFields(
+            p_value=self.test.p_value, expected_outside=self.expected_outside, n_replicates=self.n_replicates
+        )
 
 
-class Summaries(NamedTuple):
-    """Some summaries of every data set. Arrays are data sets × summaries, with the data first."""
-
-    shown: Floats
-    tested: Floats
-    """The same in a form that treats all data sets alike, where `shown` does not."""
-    hides_censored: bool = False
-    """Whether a summary that differs between the two would, as the data's, not have been reported."""
+def _position(observed: Floats, lower: Floats, upper: Floats) -> Values:
+    """Below, above or inside; None where the value or its interval is missing."""
+    conditions = [observed < lower, observed > upper, observed >= lower]
+    return np.select(conditions, np.array([*OUTSIDE, "inside"], object), np.array(None))
 
 
-def _pointwise(block: Summaries, options: BandOptions) -> tuple[Band, float]:
-    """The band, and the mean number of summaries outside it when each replicate is the data."""
-    shown, tested = block.shown, block.tested
-    replicates = shown[1:] if len(shown) > 1 else np.full(shown.shape, np.nan)
-    pointwise = band(replicates, options.interval, options.method)
+def _pointwise_band(summaries: Summaries, options: BandOptions) -> Band:
+    if not summaries.n_replicates:
+        return band(np.full(summaries.shown.shape, np.nan), options.interval, options.method)
+    options.require_replicates(summaries.n_replicates)
+    return band(summaries.shown[1:], options.interval, options.method)
+
+
+def _expected_outside(summaries: Summaries, pointwise: Band) -> float:
+    """The number of summaries outside the band of the others, over all replicates, divided by K + 1.
+
+    Only the summaries that the data have are counted.
+    """
+    replicates = summaries.shown[1:]
     is_outside = (replicates < pointwise.inner_lower) | (replicates > pointwise.inner_upper)
-    if block.hides_censored and len(shown) > 1:
-        is_outside &= replicates == tested[1:]
-    return pointwise, float(is_outside[:, ~np.isnan(tested[0])].sum() / len(shown))
+    if summaries.is_reportable is not None:
+        is_outside &= summaries.is_reportable[1:]
+    is_compared = ~np.isnan(summaries.tested[0])
+    return float(is_outside[:, is_compared].sum() / (summaries.n_replicates + 1))
 
 
 def compare_in_blocks(
     blocks: Callable[[], Iterable[Summaries]],
     options: BandOptions,
+    *,
     overall: Floats | None = None,
     is_exchangeable: bool = True,
 ) -> Comparison:
-    """Pointwise bands and the global test. `blocks` is called twice, so that only one need be held at a time.
+    """Pointwise bands and the global test, of summaries that come a few at a time.
 
-    `overall` are further statistics of each data set, which share the test's level with the envelope.
+    `blocks` is called twice, since the envelope needs the test's verdict on every data set.
+    `overall` has further statistics of each data set, which share the test's level with the envelope.
+    There is a global test only if the data and the replicates are exchangeable under the model.
     """
     bands = []
     observed = []
     tested = []
-    expected = 0.0
-    local: Extremeness | None = None
+    expected_outside = 0.0
+    extremeness: Extremeness | None = None
     for block in blocks():
-        n_replicates = len(block.shown) - 1
-        if n_replicates:
-            options.require_replicates(n_replicates)
-        pointwise, outside = _pointwise(block, options)
-        bands.append(pointwise)
+        bands.append(_pointwise_band(block, options))
+        expected_outside += _expected_outside(block, bands[-1])
+        # A view of the first row would keep the whole block in memory.
         observed.append(block.shown[0].copy())
         tested.append(block.tested[0].copy())
-        expected += outside
+        n_replicates = block.n_replicates
         if n_replicates and is_exchangeable:
-            own = Extremeness.of(block.tested)
-            local = local.joined(own) if local else own
-    further = [] if overall is None else [overall]
-    data = np.concatenate([*tested, *(each[0] for each in further)])
-    if local:
-        test = global_test([local, *map(Extremeness.of, further)], options.interval)
-        envelope = np.hstack([test.envelope(each) for each in chain((b.tested for b in blocks()), further)])
-    else:
+            of_block = Extremeness.of(block.tested)
+            extremeness = extremeness.joined(of_block) if extremeness else of_block
+
+    data = np.concatenate(tested)
+    overall_placement = None
+    if extremeness is None:
         test = GlobalTest(np.nan, np.array([np.nan]), np.zeros(n_replicates + 1, bool))
-        envelope = np.full((2, len(data)), np.nan)
-    whole_band = Band(*map(np.concatenate, zip(*bands, strict=True)))
+        lower, upper = np.full((2, len(data)), np.nan)
+    else:
+        parts = [extremeness] if overall is None else [extremeness, Extremeness.of(overall)]
+        test = global_test(parts, options.interval)
+        lower, upper = np.hstack([test.envelope(block.tested) for block in blocks()])
+        if overall is not None:
+            overall_placement = Placement(overall[0], *test.envelope(overall))
     return Comparison(
-        np.concatenate(observed), whole_band, data, overall, test, envelope, expected, n_replicates
+        observed=np.concatenate(observed),
+        band=Band(*(np.concatenate(pieces) for pieces in zip(*bands, strict=True))),
+        envelope=Placement(data, lower, upper),
+        overall=overall_placement,
+        test=test,
+        expected_outside=expected_outside,
+        n_replicates=n_replicates,
     )
 
 
 def compare(
-    summaries: Summaries, options: BandOptions, overall: Floats | None = None, is_exchangeable: bool = True
+    summaries: Summaries, options: BandOptions, *, overall: Floats | None = None, is_exchangeable: bool = True
 ) -> Comparison:
-    """For summaries that are all at hand. Ranking them takes many copies, so it is still done in blocks."""
-    n_sets, n_summaries = summaries.shown.shape
+    """`compare_in_blocks` for summaries that are all at hand.
+
+    Ranking takes several copies of them, so they are still split into blocks.
+    """
+    n_data_sets, n_summaries = summaries.shown.shape
 
     def blocks() -> Iterator[Summaries]:
-        for cells in row_chunks(n_summaries, n_sets):
-            yield summaries._replace(shown=summaries.shown[:, cells], tested=summaries.tested[:, cells])
+        for columns in row_chunks(n_summaries, n_data_sets):
+            yield summaries.select(columns)
 
-    return compare_in_blocks(blocks, options, overall, is_exchangeable)
+    return compare_in_blocks(blocks, options, overall=overall, is_exchangeable=is_exchangeable)
 
 
 def check_summary_limits(n_summaries: int, n_replicates: int) -> None:
+    """Refuse a comparison that is too large, before any summary is computed."""
     check_limit("summaries", n_summaries, "The check")
     check_limit("binned summaries × replicates", n_summaries * n_replicates, "The check")
-
-
-def placement(observed: Floats, lower: Floats, upper: Floats) -> Values:
-    sides = [observed < lower, observed > upper, observed >= lower]
-    return np.select(sides, np.array(["below", "above", "inside"], object), np.array(None))

@@ -1,79 +1,27 @@
-"""Limits of quantification of the observed records."""
+"""The limits of quantification of the observed records, and which records lie beyond them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Annotated, Any, Self
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field, model_validator
 
 from predcheck.arrays import Bools, Floats, Ints
-from predcheck.checks.replicates.pipeline.binned import BinnedOptions
-from predcheck.checks.replicates.pipeline.removed import Detector, reached_by_replicates, within_limits
+from predcheck.checks.replicates.pipeline.options import LimitOptions
 from predcheck.data.replicates.records import ABOVE, BELOW
 from predcheck.data.replicates.row_rules import ENDPOINT_COLUMNS
-from predcheck.data.replicates.simulation import as_replicates
-from predcheck.data.replicates.study import Study, load_study
+from predcheck.data.replicates.study import Study
 from predcheck.data.tables.keys import recode
-from predcheck.data.tables.reading import TableLike
-from predcheck.errors import InputError, check_limit
-from predcheck.options import Options, as_pairs
+from predcheck.errors import InputError
 from predcheck.words import count, label, listing
 
-SIDES = {BELOW: "below", ABOVE: "above"}
+SIDE_NAMES = {BELOW: "below", ABOVE: "above"}
+LIMIT_OPTIONS = {BELOW: "lloq", ABOVE: "uloq"}
 
 
-def _by_endpoint(value: Any) -> Any:
-    pairs = as_pairs(value.split(",") if isinstance(value, str) else value)
-    if isinstance(value, bool) or pairs == {}:
-        raise ValueError("give a number, a column, or a number for each endpoint")
-    return value if pairs is None else pairs
-
-
-LimitLike = float | str | Mapping[Any, float]
-"""A number, a column, or a number for each endpoint."""
-
-Limit = Annotated[
-    float | str | dict[str, float], Field(union_mode="left_to_right"), BeforeValidator(_by_endpoint)
-]
-
-
-class LimitOptions(Options):
-    lloq: Limit | None = Field(
-        None,
-        description="The lower limit of quantification, its column, or that of each endpoint: 1=0.1,2=5.",
-    )
-    uloq: Limit | None = Field(None, description="The upper limit of quantification, given in the same ways.")
-    censored: str | None = Field(
-        None,
-        description="A column with 1 below the limit and −1 above it. CENS, BLQ, BQL and BLOQ are found.",
-    )
-
-    @model_validator(mode="after")
-    def _ordered_limits(self) -> Self:
-        if isinstance(self.lloq, float) and isinstance(self.uloq, float) and self.lloq >= self.uloq:
-            raise ValueError("lloq must be below uloq")
-        return self
-
-    def limit_as_in_table(self, limit: Floats) -> Floats:
-        """A limit that was stated in an option or a column, on the scale of the table's outcome."""
-        return limit
-
-
-class CensoredBinnedOptions(LimitOptions, BinnedOptions):
-    removed: bool | None = Field(
-        None,
-        description="Whether records beyond the limit were removed before modelling. By default they "
-        "count as "
-        "removed if none is left and nearly every replicate has some, except under another tool's "
-        "convention.",
-    )
-
-    @property
-    def infers_removal(self) -> bool:
-        return self.removed is None and self.convention == "default"
+def is_beyond(values: Floats, limit: Floats | float, side: int) -> Bools:
+    """Whether values lie strictly beyond their limit on that side. Nothing lies beyond a missing limit."""
+    return values < limit if side == BELOW else values > limit
 
 
 @dataclass(frozen=True)
@@ -81,170 +29,157 @@ class Limits:
     by_side: dict[int, Floats]
     """Each record's limit, for the sides that have a limit or a censored record. NaN is no limit."""
     censored: Ints
+    """The side on which each record is censored, or 0."""
     notes: tuple[str, ...]
     removed: dict[int, Bools] = field(default_factory=dict)
-    """For the sides from which records were removed, the records of the endpoints concerned."""
+    """For the sides from which records were removed, the remaining records of the endpoints concerned."""
 
-    @property
-    def where_removed(self) -> dict[int, Floats]:
-        return {side: np.where(rows, self.by_side[side], np.nan) for side, rows in self.removed.items()}
+    def restricted_to(self, records_by_side: Mapping[int, Bools]) -> dict[int, Floats]:
+        """The limits of those sides and records, with NaN for the other records."""
+        return {
+            side: np.where(records, self.by_side[side], np.nan) for side, records in records_by_side.items()
+        }
 
     @property
     def all_known(self) -> bool:
+        """Whether every censored record has a limit."""
         return not any(np.isnan(limit[self.censored == side]).any() for side, limit in self.by_side.items())
 
 
-def _extended(study: Study, side: int, stated: Floats) -> Floats:
-    """For all records, the one limit that the censored ones state, overall or else in each stratum."""
-    stated = np.where(study.flagged == side, stated, np.nan)
-    has_endpoints = any(name.upper() in ENDPOINT_COLUMNS for name in study.by)
-    limit = np.full(len(study), np.nan)
-    for members in [*[np.arange(len(study))] * (not has_endpoints), *study.strata.members()]:
-        values = np.unique(stated[members][~np.isnan(stated[members])])
-        measured = study.y[members][study.flagged[members] == 0]
-        if len(values) == 1 and not (side * measured < side * values[0]).any():
-            limit[members] = values[0]
-    return limit
+def _extended_to_measured_records(study: Study, side: int, limit: Floats) -> Floats:
+    """A limit that only the censored records carry holds for the other records' replicates too.
+
+    It is taken for the whole study, or for a stratum, if the censored records there agree on it and no
+    measured value lies beyond it. Endpoints never share a limit.
+    """
+    groups = study.strata.members()
+    if not any(name.upper() in ENDPOINT_COLUMNS for name in study.by):
+        groups.insert(0, np.arange(len(study)))
+    has_limit = (study.flagged == side) & ~np.isnan(limit)
+    is_measured = study.flagged == 0
+    outcome = study.y
+    extended = np.full(len(study), np.nan)
+    for members in groups:
+        candidates = np.unique(limit[members[has_limit[members]]])
+        measured = outcome[members[is_measured[members]]]
+        if len(candidates) == 1 and not is_beyond(measured, candidates[0], side).any():
+            extended[members] = candidates[0]
+    return extended
 
 
-def _by_group(study: Study, limits: Mapping[str, float], option: str) -> Floats:
+def _limit_by_group(study: Study, limits: Mapping[str, float], option: str) -> Floats:
     """Each record's limit from those of the endpoints or strata. A group without an entry has no limit."""
-    keys, values = pd.Series(list(limits)), np.append(list(limits.values()), np.nan)
+    groups = pd.Series(list(limits))
+    limit_of_group = np.append(list(limits.values()), np.nan)  # A record in no group has the position −1.
+    endpoint_columns = [name for name in ENDPOINT_COLUMNS if study.has(name)]
     readings = {}
-    for name in dict.fromkeys([*filter(study.has, ENDPOINT_COLUMNS), *study.by]):
-        if (recode(keys, study.every_value(name, option).dropna().drop_duplicates()) >= 0).all():
-            readings[name] = values[recode(study.labels(name, option), keys)]
-    if not readings:
+    for name in dict.fromkeys([*endpoint_columns, *study.by]):
+        levels = study.every_value(name, option).dropna().drop_duplicates()
+        if (recode(groups, levels) >= 0).all():
+            readings[name] = limit_of_group[recode(study.labels(name, option), groups)]
+    if not readings:  # The keys may still name combinations of several columns.
         study.require_strata(limits, option)
-        return np.array([limits.get(name, np.nan) for name in study.strata.names()])[study.strata.codes]
-    (name, limit), *others = readings.items()
-    for other, other_limit in others:
+        limit_of_stratum = np.array([limits.get(name, np.nan) for name in study.strata.names()])
+        return limit_of_stratum[study.strata.codes]
+
+    (name, limit), *other_readings = readings.items()
+    for other_name, other_limit in other_readings:
         if not np.array_equal(limit, other_limit, equal_nan=True):
             raise InputError(
-                f"The keys of {option} ({listing(limits)}) may be values of {name} or of {other}. Give each "
-                "record's limit in a column instead."
+                f"The keys of {option} ({listing(limits)}) may be values of {name} or of {other_name}. Give "
+                "each record's limit in a column instead."
             )
     return limit
 
 
-def _require_measured_values(study: Study, by_side: Mapping[int, Floats], censored: Ints) -> None:
-    if len(by_side) == 2 and (crossed := by_side[BELOW] >= by_side[ABOVE]).any():
-        raise InputError(f"lloq must be below uloq, and is not in {study.describe(int(crossed.argmax()))}.")
-    if (censored != 0).all():
-        outcomes = study.y[study.flagged == 0]
-        extent = (
-            f" {study.y_name} runs from {label(outcomes.min())} to {label(outcomes.max())}."
-            if len(outcomes)
-            else ""
-        )
+def _limit_from_records(study: Study, side: int, column: str | None, options: LimitOptions) -> Floats:
+    """Each record's limit from a column or, without one, from outcomes such as <0.5."""
+    is_flagged = study.flagged == side
+    if column is None:
+        limit = np.where(is_flagged, study.records.stated_limit[study.rows], np.nan)
+    else:
+        limit = options.limit_as_in_table(study.numbers(column, LIMIT_OPTIONS[side]))
+    # Data sets leave the limit of a measured record empty, or fill it with 0.
+    others_have_one = np.nan_to_num(limit[~is_flagged]).any()
+    if is_flagged.any() and not others_have_one:
+        return _extended_to_measured_records(study, side, limit)
+    return limit
+
+
+def _stated_limit(
+    study: Study, side: int, stated: float | str | Mapping[str, float], options: LimitOptions
+) -> Floats:
+    if isinstance(stated, str):
+        return _limit_from_records(study, side, stated, options)
+    if isinstance(stated, Mapping):
+        return options.limit_as_in_table(_limit_by_group(study, stated, LIMIT_OPTIONS[side]))
+    return options.limit_as_in_table(np.full(len(study), stated))
+
+
+def _note_on_flags(study: Study, side: int, limit: Floats, column: str | None) -> str:
+    if np.isnan(limit).all():
+        source = "not known"
+    elif column:
+        source = f"column {column}"
+    else:
+        source = "their own"
+    records = count(int((study.flagged == side).sum()), "record")
+    return (
+        f"{records} marked in {study.records.flag_column or study.y_name} count as {SIDE_NAMES[side]} the "
+        f"limit of quantification (limit: {source})."
+    )
+
+
+def _refuse_crossed_limits(study: Study, by_side: Mapping[int, Floats]) -> None:
+    if BELOW not in by_side or ABOVE not in by_side:
+        return
+    is_crossed = by_side[BELOW] >= by_side[ABOVE]
+    if is_crossed.any():
         raise InputError(
-            f"Every record is censored, so nothing is left to compare.{extent} A limit must be in the unit "
-            "and on the scale of the table: for a log-scale outcome give its logarithm or, with "
-            "back_transform, state limit_scale='original'."
+            f"lloq must be below uloq, and is not in {study.describe(int(is_crossed.argmax()))}."
         )
+
+
+def _require_measured_values(study: Study, censored: Ints) -> None:
+    if (censored == 0).any():
+        return
+    sentences = ["Every record is censored, so nothing is left to compare."]
+    outcomes = study.y[study.flagged == 0]
+    if len(outcomes):
+        sentences.append(f"{study.y_name} runs from {label(outcomes.min())} to {label(outcomes.max())}.")
+    sentences.append(
+        "A limit must be in the unit and on the scale of the table: for a log-scale outcome give its "
+        "logarithm or, with back_transform, state limit_scale='original'."
+    )
+    raise InputError(" ".join(sentences))
 
 
 def find_limits(study: Study, options: LimitOptions) -> Limits:
-    by_side, censored, notes = {}, study.flagged.copy(), []
-    for side, given, name in ((BELOW, options.lloq, "lloq"), (ABOVE, options.uloq, "uloq")):
-        flagged = study.flagged == side
-        if given is None and not flagged.any():
-            continue
-        source = study.records.table.find(name) if given is None else given
-        if source is None:
-            limit = np.where(flagged, study.records.stated_limit[study.rows], np.nan)
-        elif isinstance(source, Mapping):
-            limit = options.limit_as_in_table(_by_group(study, source, name))
+    """A record is censored if it is flagged, or if its value lies strictly beyond its limit."""
+    by_side = {}
+    censored = study.flagged.copy()
+    notes = []
+    for side, stated in ((BELOW, options.lloq), (ABOVE, options.uloq)):
+        if stated is not None:
+            limit = _stated_limit(study, side, stated, options)
+        elif (study.flagged == side).any():
+            column = study.records.table.find(LIMIT_OPTIONS[side])
+            limit = _limit_from_records(study, side, column, options)
+            notes.append(_note_on_flags(study, side, limit, column))
         else:
-            limit = options.limit_as_in_table(study.numbers(source, name))
-        # A limit that only the censored records carry holds for the others' replicates too.
-        if (
-            not isinstance(source, float | Mapping)
-            and flagged.any()
-            and not np.nan_to_num(limit[~flagged]).any()
-        ):
-            limit = _extended(study, side, limit)
-        if given is None:
-            known = "not known" if np.isnan(limit).all() else f"column {source}" if source else "their own"
-            notes.append(
-                f"{count(int(flagged.sum()), 'record')} marked in {study.records.flag_column or study.y_name}"
-                f" count as {SIDES[side]} the limit of quantification (limit: {known})."
-            )
+            continue
         by_side[side] = limit
-        censored[(study.flagged == 0) & (side * study.y < side * limit)] = side
-    _require_measured_values(study, by_side, censored)
+        censored[(study.flagged == 0) & is_beyond(study.y, limit, side)] = side
+    _refuse_crossed_limits(study, by_side)
+    _require_measured_values(study, censored)
     return Limits(by_side, censored, tuple(notes))
-
-
-def with_removal(
-    study: Study, limits: Limits, options: CensoredBinnedOptions, seem_removed: Detector
-) -> Limits:
-    """Find the endpoints whose records beyond a limit were removed, or take the user's word for it."""
-    if options.removed and not limits.by_side:
-        options.refuse_stated(["removed"], "without lloq or uloq")
-    removed = {}
-    for side, limit in limits.by_side.items():
-        rows = np.zeros(len(study), bool)
-        for members in study.endpoint_members():
-            if (limits.censored[members] == side).any() or np.isnan(limit[members]).all():
-                continue
-            if options.removed or (options.infers_removal and seem_removed(members, side, limit[members])):
-                rows[members] = True
-        if rows.any():
-            removed[side] = rows
-    if options.removed and not removed:
-        raise InputError("removed is true, but the table still has records beyond the limit. Leave it out.")
-    if not removed:
-        return limits
-    sides = listing((SIDES[side] for side in removed), last="or")
-    note = f"Records {sides} the limit of quantification were removed before modelling"
-    if not options.removed:
-        note = (
-            f"No observation is {sides} the limit of quantification, and nearly every replicate has such "
-            "values, so those records count as removed before modelling (if none were, state removed=False)"
-        )
-    note += ". Only values within the limit are compared, and the censored fractions are not tested."
-    return replace(limits, removed=removed, notes=(*limits.notes, note))
 
 
 def not_simulated(study: Study) -> Bools:
     """The flagged records that have no simulated values, as NONMEM makes none where MDV is 1."""
-    flagged = study.flagged != 0
-    if study.aligned is None or not flagged.any():
+    is_flagged = study.flagged != 0
+    if study.aligned is None or not is_flagged.any():
         return np.zeros(len(study), bool)
-    return np.asarray(flagged & ((study.simulated.columns < 0) | ~study.simulated.differing()))
-
-
-def study_with_limits(
-    observed: TableLike,
-    simulated: Any,
-    options: CensoredBinnedOptions,
-    generator: np.random.Generator | None = None,
-) -> tuple[Study, Limits]:
-    """For checks that cannot do without the limit or the censored records' replicates.
-
-    `generator` is that of `within_limits`.
-    """
-    study = load_study(
-        observed,
-        as_replicates(simulated),
-        options,
-        numbers=(options.lloq, options.uloq),
-        labels=options.bin_columns,
-        flag_column=options.censored,
-    )
-    size = len(study) * len(study.simulated.matrix)
-    check_limit("simulated values for NPDE or the numerical check", size, "The simulation")
-    limits, lacking = find_limits(study, options), not_simulated(study)
-    if not limits.all_known:
-        raise InputError("Some records are censored at a limit that is not known. State lloq or uloq.")
-    if lacking.any():
-        raise InputError(
-            "The simulation has no values for the censored record in"
-            f" {study.describe(int(lacking.argmax()))}. Simulate censored records too, with MDV set to 0."
-        )
-    study.require_simulated_values()
-    limits = with_removal(study, limits, options, partial(reached_by_replicates, study.simulated))
-    if limits.removed:
-        study = within_limits(study, limits.where_removed, generator)
-    return study.noting(*limits.notes), limits
+    has_no_row = study.simulated.columns < 0
+    is_copied = ~study.simulated.differing()
+    return np.asarray(is_flagged & (has_no_row | is_copied))

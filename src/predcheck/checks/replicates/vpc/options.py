@@ -1,29 +1,24 @@
 """The options of a VPC."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from predcheck.arrays import Floats
-from predcheck.checks.replicates.pipeline.limits import CensoredBinnedOptions
+from predcheck.checks.replicates.pipeline.options import CensoredBinnedOptions, QuantileLevels
 from predcheck.data.replicates.records import DropoutColumn
 from predcheck.options import NumberOrColumn, Numbers
 
 
-def _sorted_levels(levels: Sequence[float]) -> Sequence[float]:
-    if not levels or not all(0 <= level <= 1 for level in levels):
-        raise ValueError("give shares between 0 and 1, such as 0.05, 0.5, 0.95")
-    return tuple(sorted(set(levels)))
-
-
-Levels = Annotated[Numbers, AfterValidator(_sorted_levels)]
+def _transform_named(value: Any) -> Any:
+    """True stands for the natural logarithm, which is the usual one."""
+    return {True: "exp", False: None}.get(value, value)
 
 
 class VpcOptions(CensoredBinnedOptions):
     pred: str | None = Field(None, description="The typical prediction's column; turns the correction on.")
-    quantiles: Levels = Field((0.05, 0.5, 0.95), description="The quantiles to compare.")
+    quantiles: QuantileLevels = Field((0.05, 0.5, 0.95), description="The quantiles to compare.")
     correction: Literal["proportional", "additive", "variability", "additive_variability"] | None = Field(
         None,
         description="The kind of correction. By default it is proportional, or additive if the "
@@ -41,9 +36,9 @@ class VpcOptions(CensoredBinnedOptions):
     pred_source: Literal["observed", "replicate"] | None = Field(
         None, description="Whose prediction corrects a replicate, where it varies between them."
     )
-    back_transform: Annotated[
-        Literal["exp", "exp10"] | None, BeforeValidator(lambda v: {True: "exp", False: None}.get(v, v))
-    ] = Field(None, description="Show a log-scale outcome on its original scale.")
+    back_transform: Annotated[Literal["exp", "exp10"] | None, BeforeValidator(_transform_named)] = Field(
+        None, description="Show a log-scale outcome on its original scale."
+    )
     limit_scale: Literal["log", "original"] | None = Field(
         None,
         description="With back_transform, the scale of lloq and uloq; by default the table's, which is log.",
@@ -81,18 +76,24 @@ class VpcOptions(CensoredBinnedOptions):
         """The correction in force."""
         if self.pred is None:
             return None
-        return self.correction or ("additive" if self.back_transform else "proportional")
+        if self.correction:
+            return self.correction
+        return "additive" if self.back_transform else "proportional"
 
     @property
     def infers_correction(self) -> bool:
-        """The options of a proportional correction ask for one."""
+        """Whether the data may make the correction additive. Stating how to correct forbids that."""
         is_asked = self.correction or self.is_stated("lower_bound") or self.near_bound
         return self.kind == "proportional" and self.convention == "default" and not is_asked
 
     @property
     def omits_near_bound(self) -> bool:
-        usual = "omit" if self.convention == "default" else "keep"
-        return not self.is_additive and (self.near_bound or usual) == "omit"
+        """Whether records that a proportional correction would blow up are left out."""
+        if self.is_additive:
+            return False
+        if self.near_bound:
+            return self.near_bound == "omit"
+        return self.convention == "default"
 
     @property
     def is_additive(self) -> bool:
@@ -103,12 +104,13 @@ class VpcOptions(CensoredBinnedOptions):
         return self.correction in ("variability", "additive_variability")
 
     def unlogged(self, values: Floats) -> Floats:
+        """Values of the table on the original scale."""
         if self.back_transform is None:
             return values
         return np.asarray(np.exp(values) if self.back_transform == "exp" else 10.0**values)
 
     def logged(self, values: Floats) -> Floats:
-        """A limit of 0 or less on the original scale is no limit."""
+        """Values of the original scale on that of the table. A limit of 0 or less becomes no limit."""
         positive = np.where(values > 0, values, np.nan)
         return np.asarray(np.log(positive) if self.back_transform == "exp" else np.log10(positive))
 
@@ -120,4 +122,5 @@ class VpcOptions(CensoredBinnedOptions):
         return self.unlogged(values) if self.convention == "psn" else values
 
     def as_shown(self, quantiles: Floats) -> Floats:
+        """The other conventions back-transform the quantiles instead."""
         return quantiles if self.convention == "psn" else self.unlogged(quantiles)
