@@ -9,6 +9,7 @@ from pathlib import Path
 
 import build_docs
 import pytest
+from api_page import api_page
 from matplotlib.testing.compare import compare_images
 
 from predcheck.errors import LIMITS
@@ -73,7 +74,7 @@ def test_gallery_pictures_come_from_their_code(tmp_path):
 
 
 def test_reference_pages_are_current():
-    assert PAGES["api.md"] == build_docs.api_page()
+    assert PAGES["api.md"] == api_page()
     assert all(f"| {name} | {limit:,} |" in PAGES["inputs.md"] for name, limit in LIMITS.items())
 
 

@@ -88,6 +88,6 @@ def illness_death(
     probabilities = _true_probabilities(risk, times)
     if miscalibrated:
         _miscalibrate(probabilities, times)
-    levels = [pd.Index(ids), pd.Index(times), pd.Index(ILLNESS_STATES)]
+    levels: list[pd.Index] = [pd.Index(ids), pd.Index(times), pd.Index(ILLNESS_STATES)]
     keys = pd.MultiIndex.from_product(levels, names=["id", "horizon", "state"]).to_frame(index=False)
     return Validation(history, keys.assign(probability=probabilities.ravel()))

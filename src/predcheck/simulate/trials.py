@@ -108,7 +108,7 @@ def score_study(subjects: int = 120, replicates: int = 200, seed: int = 1, effec
         of_subject = generator.standard_normal((n, subjects))[:, subject]
         severity = of_subject + generator.logistic(size=(n, len(week)))
         improvement = (0.6 + 1.6 * effect_factor * is_active) * week / (week + 4)
-        return np.digitize(severity - improvement, _SCORE_THRESHOLDS)
+        return np.asarray(np.digitize(severity - improvement, _SCORE_THRESHOLDS))
 
     design = pd.DataFrame({"ID": subject + 1, "TIME": week})
     observed = design.assign(DV=scores(1, effect_factor=1)[0], ARM=np.where(is_active, "Active", "Placebo"))

@@ -21,10 +21,10 @@ class SimulationResult(Result):
     Attributes
     ----------
     summary : DataFrame
-        After each check's own keys come the data's value `observed`, the replicates' `median`, and the
-        pointwise prediction interval from `lower` to `upper`. `position` is below, inside or above, and
-        `excess` is the distance outside. `global_lower`, `global_upper` and `global_position` are the same
-        for the global envelope.
+        Every table of compared values has the columns of a comparison: the data's value `observed`, the
+        replicates' `median`, and the pointwise prediction interval from `lower` to `upper`. `position` is
+        below, inside or above, and `excess` is the distance outside. `global_lower`, `global_upper` and
+        `global_position` are the same for the global envelope.
     p_value : float
         The p-value of the global test, or NaN where there is none.
     expected_outside : float

@@ -46,8 +46,8 @@ def _refuse_doubtful_scale(study: Study, side: int, limit: Floats, options: VpcO
     if is_doubtful:
         raise InputError(
             f"{LIMIT_OPTIONS[side]} censors {count(int(cut_if_log.sum()), 'measured value')} on the log "
-            f"scale of the table, and {int(cut_if_original.sum()):,} on the original scale of the figure. State "
-            "limit_scale as 'log' or 'original'."
+            f"scale of the table, and {int(cut_if_original.sum()):,} on the original scale of the figure. "
+            "State limit_scale as 'log' or 'original'."
         )
 
 
