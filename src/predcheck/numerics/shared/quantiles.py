@@ -45,6 +45,7 @@ _PLOTTING_POSITIONS = {
 _LARGEST_DENOMINATOR = 100_000_000
 """Any decimal of up to 8 places is recovered, and n times the numerator still fits in 64 bits."""
 _MOST_RECORDS_TRIED = 1_000_000
+"""The search for enough records gives up near here, which only tails below a millionth need."""
 
 
 class Position(NamedTuple):
