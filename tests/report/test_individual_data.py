@@ -139,7 +139,7 @@ def test_the_search_finds_them_all_otherwise(tmp_path, without_quarto):
 
 def test_a_table_is_private_until_it_is_declared(trial, monkeypatch):
     result = pc.npc(*trial)
-    assert set(provenance.tables_of(result, {"new": pd.DataFrame({"a": [1]})}, False)) == {
+    assert set(provenance.tables_of(result, {"new": pd.DataFrame({"a": [1]})}, individual_data=False)) == {
         "summary",
         "exclusions",
         "bins",

@@ -1,123 +1,152 @@
-"""predcheck vpc, horizon and the other single checks: a spec of one check, built from flags."""
+"""The command of any single check: a spec of one check, built from flags."""
 
 import argparse
 import re
 import tempfile
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from predcheck.cli.flags import add_flags, add_output_flags, values_in
-from predcheck.cli.report import exit_status
+from predcheck.cli.flags import FlagHolder, add_flags, add_output_flags, values_in
+from predcheck.cli.messages import print_reports_written, print_verdicts
 from predcheck.data.files.reader import FileOptions
 from predcheck.errors import InputError
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.options import validated
-from predcheck.registry import CHECKS
+from predcheck.registry.row import Check
 from predcheck.report.criteria import Criteria, criterion_names
 from predcheck.report.data_sets import LAYOUTS
-from predcheck.report.folder import refuse_input, writing
+from predcheck.report.folder.files import refuse_input, writing
 from predcheck.report.run import Outcome, input_files, run_checks
 from predcheck.report.spec import Output, Spec
 
-_DEFAULT_FOLDER = "predcheck-report"
+_DEFAULT_FOLDER = Path("predcheck-report")
+_WORKING_FOLDER = Path()
 _IMAGE_SUFFIXES = (".png", ".svg", ".pdf", ".tif", ".tiff", ".jpg", ".jpeg")
+# A key's place in the spec, at the start of a message.
+_PLACE_OF_A_KEY = re.compile(r"^(?:checks\[1\]\.(?:figure\.|criteria\.)?|output\.)(?P<key>\w+)")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    name = parser.get_default("check")
-    check = CHECKS[name]
-    for i, role in enumerate(check.inputs):
-        optional = {"nargs": "?"} if i and role in check.optional_inputs else {}
-        parser.add_argument(
-            role,
-            metavar=role.upper(),
-            help=check.input_help.get(role, f"The {role} table."),
-            **cast(Any, optional),
-        )
-    add_flags(parser.add_argument_group("the check"), check.options, "", "option")
-    output = parser.add_argument_group("output")
-    add_output_flags(output, None)
-    output.add_argument("--title", help="The report's title.")
-    output.add_argument("--figure", type=Path, metavar="FILE", help="Draw just the figure, without Quarto.")
-    output.add_argument(
+def configure(parser: argparse.ArgumentParser, check: Check) -> None:
+    """Add the flags of one check's command."""
+    for position, role in enumerate(check.inputs):
+        # Inputs are told apart by their order, so the first cannot be left out.
+        is_optional = position > 0 and role in check.optional_inputs
+        keywords: dict[str, Any] = {"nargs": "?"} if is_optional else {}
+        description = check.input_help.get(role, f"The {role} table.")
+        parser.add_argument(role, metavar=role.upper(), help=description, **keywords)
+    add_flags(parser.add_argument_group("the check"), check.options, scope="option")
+    _add_output_flags(parser.add_argument_group("output"))
+    add_flags(parser.add_argument_group("figures"), FigureSettings, scope="setting")
+    add_flags(
+        parser.add_argument_group("criteria"), Criteria, scope="criterion", fields=criterion_names(check)
+    )
+    for role in check.inputs:
+        _add_reading_flags(parser.add_argument_group(f"reading {role.upper()}"), role)
+    parser.set_defaults(run=partial(_run, check))
+
+
+def _add_output_flags(group: FlagHolder) -> None:
+    add_output_flags(group)
+    group.add_argument("--title", help="The report's title.")
+    group.add_argument("--figure", type=Path, metavar="FILE", help="Draw just the figure, without Quarto.")
+    group.add_argument(
         "--which", metavar="NAME", help="The figure for --figure, where the check has several."
     )
-    add_flags(output, Output, "", "output", ("individual_data", "reference_doc", "logo"))
-    add_flags(parser.add_argument_group("figures"), FigureSettings, "", "setting")
-    add_flags(parser.add_argument_group("criteria"), Criteria, "", "criterion", criterion_names(name))
-    for role in check.inputs:
-        group = parser.add_argument_group(f"reading {role.upper()}")
-        group.add_argument(
-            f"--{role}-with",
-            nargs="+",
-            default=[],
-            metavar="FILE",
-            help="Further parts of it, or tables to join.",
-        )
-        add_flags(group, FileOptions, f"{role}-", f"{role}-file")
-        if role in LAYOUTS:
-            add_flags(group, LAYOUTS[role][0], f"{role}-", f"{role}-layout")
-    parser.set_defaults(run=run)
+    add_flags(group, Output, scope="output", fields=("individual_data", "reference_doc", "logo"))
 
 
-def _spec(given: argparse.Namespace) -> Spec:
-    data = {
-        role: {
-            "file": [getattr(given, role), *getattr(given, f"{role}_with")],
-            "layout": values_in(given, f"{role}-layout"),
-            **values_in(given, f"{role}-file"),
-        }
-        for role in CHECKS[given.check].inputs
-        if getattr(given, role)
-    }
-    check = {
-        "check": given.check,
-        "figure": values_in(given, "setting"),
-        "criteria": values_in(given, "criterion"),
-    }
-    output = {"formats": given.format or ["html"], **values_in(given, "output")}
-    content = {"title": given.title or "", "template": "check", "data": data, "output": output}
-    return validated(Spec, content | {"checks": [check | values_in(given, "option")]})
+def _add_reading_flags(group: FlagHolder, role: str) -> None:
+    group.add_argument(
+        f"--{role}-with",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="Further parts of it, or tables to join.",
+    )
+    add_flags(group, FileOptions, scope=f"{role}-file", prefix=f"{role}-")
+    if role in LAYOUTS:
+        add_flags(group, LAYOUTS[role].options, scope=f"{role}-layout", prefix=f"{role}-")
 
 
-def _shows_individuals(outcome: Outcome, which: str | None) -> bool:
-    return any(figure.shows_individuals for figure in outcome.section().figures if figure.name == which)
-
-
-def _draw(outcome: Outcome, which: str | None, path: Path, individual_data: bool) -> None:
-    from predcheck.grammar.figures.plot import plot, save
-
-    if which and not individual_data and _shows_individuals(outcome, which):
-        raise InputError(f"The figure {which} shows individual data, which were to be left out.")
-    drawn = plot(outcome.result, which, **dict(outcome.heading.figure)).draw()
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            save(drawn, Path(folder, path.name))
-            Path(folder, path.name).replace(path)
-    print(f"Wrote {path}")
-
-
-def run(given: argparse.Namespace) -> int:
+def _run(check: Check, given: argparse.Namespace) -> int:
     if given.figure and given.figure.suffix.lower() not in _IMAGE_SUFFIXES:
         raise InputError(f"--figure must end in one of {', '.join(_IMAGE_SUFFIXES)}.")
     try:
-        spec = _spec(given)
-        outcomes = run_checks(spec, Path())
+        spec = _spec(check, given)
+        outcomes = run_checks(spec, _WORKING_FOLDER)
     except InputError as error:
-        as_flag = re.sub(
-            r"^(?:checks\[1\]\.(?:figure\.|criteria\.)?|output\.)(\w+)",
-            lambda key: f"--{key[1].replace('_', '-')}",
-            str(error),
-        )
-        raise InputError(as_flag.removeprefix("checks[1]: ")) from error
-    if given.figure:
-        refuse_input(given.figure, input_files(spec, Path(), outcomes))
-        _draw(outcomes[0], given.which, given.figure, spec.output.individual_data)
-    if given.output or given.format or not given.figure:
-        from predcheck.report.assemble import write_report
+        raise InputError(_in_terms_of_flags(str(error))) from error
 
-        target = given.output or Path(_DEFAULT_FOLDER)
-        (finding,) = write_report(spec, outcomes, Path(), target)
-        print(f"{finding}\nWrote {', '.join(str(target / f'report.{name}') for name in spec.output.formats)}")
-    return exit_status(outcomes)
+    if given.figure:
+        refuse_input(given.figure, input_files(spec, _WORKING_FOLDER, outcomes))
+        if not spec.output.individual_data:
+            _refuse_figure_of_individuals(outcomes[0], given.which)
+        _write_figure(outcomes[0], given.which, given.figure)
+    wants_only_the_figure = given.figure and not given.output and not given.format
+    if not wants_only_the_figure:
+        _write_report(spec, outcomes, given.output or _DEFAULT_FOLDER)
+    return print_verdicts(outcomes)
+
+
+def _spec(check: Check, given: argparse.Namespace) -> Spec:
+    """The spec that says what the flags do. Each data set is named after its role."""
+    arguments = vars(given)
+    data = {}
+    for role in check.inputs:
+        if arguments[role]:
+            data[role] = {
+                "file": [arguments[role], *arguments[f"{role}_with"]],
+                "layout": values_in(given, f"{role}-layout"),
+                **values_in(given, f"{role}-file"),
+            }
+    check_keys = {
+        "check": check.name,
+        "figure": values_in(given, "setting"),
+        "criteria": values_in(given, "criterion"),
+        **values_in(given, "option"),
+    }
+    content = {
+        "title": given.title or "",
+        "template": "check",
+        "data": data,
+        "checks": [check_keys],
+        "output": {"formats": given.format or ["html"], **values_in(given, "output")},
+    }
+    return validated(Spec, content)
+
+
+def _in_terms_of_flags(message: str) -> str:
+    """The user wrote no spec, so "checks[1].figure.log_y" becomes "--log-y"."""
+    message = _PLACE_OF_A_KEY.sub(lambda place: f"--{place['key'].replace('_', '-')}", message)
+    return message.removeprefix("checks[1]: ")
+
+
+def _refuse_figure_of_individuals(outcome: Outcome, which: str | None) -> None:
+    if which is None:
+        return
+    for figure in outcome.section().figures:
+        if figure.name == which and figure.shows_individuals:
+            raise InputError(f"The figure {which} shows individual data, which were to be left out.")
+
+
+def _write_figure(outcome: Outcome, which: str | None, path: Path) -> None:
+    from predcheck.grammar.figures.plot import plot, save  # --help should not wait for plotnine.
+
+    drawn = plot(outcome.result, which, **dict(outcome.heading.figure)).draw()
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Saved beside its place and then moved, so that a failure leaves any earlier file whole.
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            incoming = Path(folder, path.name)
+            save(drawn, incoming)
+            incoming.replace(path)
+    print(f"Wrote {path}")
+
+
+def _write_report(spec: Spec, outcomes: list[Outcome], target: Path) -> None:
+    from predcheck.report.assemble import write_report  # --help should not wait for plotnine.
+
+    (finding,) = write_report(spec, outcomes, base=_WORKING_FOLDER, target=target)
+    print(finding)
+    print_reports_written(target, spec.output.formats)

@@ -1,54 +1,56 @@
-"""predcheck report"""
+"""predcheck report: run the checks of a spec file and write one report."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
 from predcheck.cli.flags import add_output_flags
+from predcheck.cli.messages import print_reports_written, print_verdicts
 from predcheck.options import validated
-from predcheck.report.run import Outcome, run_checks
+from predcheck.report.run import run_checks
 from predcheck.report.spec import Output, load_spec
-from predcheck.words import number
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
     parser.add_argument(
         "spec", type=Path, metavar="SPEC", help="The YAML file; its paths are relative to it."
     )
-    add_output_flags(parser, None)
+    add_output_flags(parser)
     parser.add_argument(
         "--trust-template",
         action="store_true",
         help="Run the filters and other code of the spec's own template.",
     )
-    parser.set_defaults(
-        run=lambda given: run_spec(given.spec, given.output, given.format, given.trust_template)
+    parser.set_defaults(run=_run)
+
+
+def _run(given: argparse.Namespace) -> int:
+    return run_spec(
+        given.spec, target=given.output, formats=given.format, trusts_template=given.trust_template
     )
 
 
-def exit_status(outcomes: Sequence[Outcome]) -> int:
-    verdicts = [
-        (outcome.heading.title or outcome.name, verdict)
-        for outcome in outcomes
-        for verdict in outcome.verdicts
-    ]
-    for name, verdict in verdicts:
-        print(
-            f"{'Met' if verdict.met else 'NOT MET'}: {name}: {verdict.statement} ({number(verdict.value, 4)})"
-        )
-    return int(not all(verdict.met for _, verdict in verdicts))
-
-
 def run_spec(
-    path: Path, folder: Path | None, formats: Sequence[str] | None, trusts_template: bool = False
+    path: Path,
+    *,
+    target: Path | None = None,
+    formats: Sequence[str] | None = None,
+    trusts_template: bool = False,
 ) -> int:
+    """Write a spec's report, and give the exit status. `target` and `formats` override the spec's own."""
     spec = load_spec(path)
+    base = path.parent
     if formats:
-        spec = spec.model_copy(update={"output": validated(Output, dict(spec.output) | {"formats": formats})})
-    outcomes = run_checks(spec, path.parent)
+        output = validated(Output, dict(spec.output) | {"formats": formats})
+        spec = spec.model_copy(update={"output": output})
+    if target is None:
+        target = base / (spec.output.folder or f"{path.stem}-report")
+    outcomes = run_checks(spec, base)
+
+    # This loads plotnine, which --help and an error in the input should not wait for.
     from predcheck.report.assemble import write_report
 
-    target = folder or path.parent / (spec.output.folder or f"{path.stem}-report")
-    write_report(spec, outcomes, path.parent, target, spec_file=path, trusts_template=trusts_template)
-    print(f"Wrote {', '.join(str(target / f'report.{name}') for name in spec.output.formats)}")
-    return exit_status(outcomes)
+    write_report(spec, outcomes, base=base, target=target, spec_file=path, trusts_template=trusts_template)
+    print_reports_written(target, spec.output.formats)
+    return print_verdicts(outcomes)

@@ -1,4 +1,4 @@
-"""predcheck verify"""
+"""predcheck verify: check this installation against known values."""
 
 import argparse
 
@@ -10,11 +10,15 @@ from predcheck.report.verification.writing import write_verification
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_output_flags(parser, "predcheck-verification", "html")
-    parser.set_defaults(run=run)
+    """Add the command's flags."""
+    add_output_flags(parser, default_folder="predcheck-verification", default_format="html")
+    parser.set_defaults(run=_run)
 
 
-def run(given: argparse.Namespace) -> int:
-    output, compared = validated(Output, {"formats": given.format}), comparisons()
-    print(write_verification(compared, output, given.output), f"Wrote {given.output}", sep="\n")
-    return int(not compared["agrees"].all())
+def _run(given: argparse.Namespace) -> int:
+    output = validated(Output, {"formats": given.format})
+    compared = comparisons()
+    outcome = write_verification(compared, output, given.output)
+    print(outcome)
+    print(f"Wrote {given.output}")
+    return 0 if compared["agrees"].all() else 1

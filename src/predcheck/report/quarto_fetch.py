@@ -5,7 +5,6 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -20,31 +19,36 @@ from predcheck.errors import InputError
 PINNED_VERSION = "1.9.38"
 MIRROR_VARIABLE = "PREDCHECK_CONDA_CHANNEL"
 _CHANNEL = "conda-forge"
-_OTHERWISE = "Install Quarto 1.7 or later from quarto.org, and put it on PATH or in QUARTO_PATH."
 
 
-def _conda_files() -> Iterator[Path]:
-    """conda's and mamba's settings, with those that win last."""
-    folders = ["/etc/conda", "C:/ProgramData/conda", os.environ.get("CONDA_ROOT")]
+def _conda_files() -> list[Path]:
+    """The files of conda's and mamba's settings that exist. A later one overrides an earlier one."""
+    folders = ["/etc/conda", "C:/ProgramData/conda"]
+    if root := os.environ.get("CONDA_ROOT"):
+        folders.append(root)
     if program := os.environ.get("CONDA_EXE"):
         folders.append(str(Path(program).parent.parent))
-    folders += ["~/.config/conda", "~/.conda", "~", os.environ.get("CONDA_PREFIX")]
-    for folder in filter(None, folders):
-        yield from (Path(folder, name).expanduser() for name in (".condarc", "condarc", ".mambarc"))
-    yield from (Path(os.environ[name]).expanduser() for name in ("CONDARC", "MAMBARC") if name in os.environ)
+    folders += ["~/.config/conda", "~/.conda", "~"]
+    if active_prefix := os.environ.get("CONDA_PREFIX"):
+        folders.append(active_prefix)
+
+    paths = [Path(folder, name) for folder in folders for name in (".condarc", "condarc", ".mambarc")]
+    paths += [Path(os.environ[name]) for name in ("CONDARC", "MAMBARC") if name in os.environ]
+    return [path.expanduser() for path in paths if path.expanduser().is_file()]
 
 
 def _conda_settings() -> dict[str, Any]:
+    """The settings in those files, under those in environment variables."""
     settings: dict[str, Any] = {}
-    for path in filter(Path.is_file, _conda_files()):
+    for path in _conda_files():
         try:
             settings |= YAML(typ="safe", pure=True).load(path) or {}
         except (YAMLError, OSError, TypeError, ValueError) as error:
             raise InputError(f"{path} cannot be read, and it may name a conda mirror. Correct it.") from error
-    for prefix in ("CONDA", "MAMBA"):
-        if alias := os.environ.get(f"{prefix}_CHANNEL_ALIAS"):
+    for tool in ("CONDA", "MAMBA"):
+        if alias := os.environ.get(f"{tool}_CHANNEL_ALIAS"):
             settings["channel_alias"] = alias
-        if channels := os.environ.get(f"{prefix}_CHANNELS"):
+        if channels := os.environ.get(f"{tool}_CHANNELS"):
             settings["channels"] = channels.split(",")
     return settings
 
@@ -54,16 +58,23 @@ def channel() -> str:
     if stated := os.environ.get(MIRROR_VARIABLE):
         return stated
     settings = _conda_settings()
-    mirrors = [
-        *(settings.get("mirrored_channels") or {}).get(_CHANNEL, []),
-        *(each for each in settings.get("channels") or [] if "://" in each and _CHANNEL in each),
-    ]
-    if mirrors:
-        return os.path.expandvars(str(mirrors[0]).strip())
-    base = (settings.get("custom_channels") or {}).get(_CHANNEL) or settings.get("channel_alias")
-    if not base:
+
+    # These settings give the channel's whole address.
+    mirrored_channels = settings.get("mirrored_channels") or {}
+    addresses = list(mirrored_channels.get(_CHANNEL, []))
+    for listed in settings.get("channels") or []:
+        if "://" in listed and _CHANNEL in listed:
+            addresses.append(listed)
+    if addresses:
+        return os.path.expandvars(str(addresses[0]).strip())
+
+    # These give a server, with or without the channel's name at its end.
+    custom_channels = settings.get("custom_channels") or {}
+    server = custom_channels.get(_CHANNEL) or settings.get("channel_alias")
+    if not server:
         return _CHANNEL
-    return f"{os.path.expandvars(base).rstrip('/').removesuffix(f'/{_CHANNEL}')}/{_CHANNEL}"
+    server = os.path.expandvars(server).rstrip("/").removesuffix(f"/{_CHANNEL}")
+    return f"{server}/{_CHANNEL}"
 
 
 def _without_secrets(text: str) -> str:
@@ -88,10 +99,26 @@ def _run_install(prefix: Path, source: str) -> None:
             thread.submit(asyncio.run, _install(prefix, source)).result()
 
 
+def _fetch(prefix: Path, source: str) -> None:
+    print(
+        f"Fetching Quarto {PINNED_VERSION} from {_without_secrets(source)} into {prefix}, once.",
+        file=sys.stderr,
+    )
+    try:
+        _run_install(prefix, source)
+    except Exception as error:  # rattler's errors share no base class.
+        raise InputError(
+            f"Quarto could not be fetched ({_without_secrets(str(error))}). Name your conda-forge mirror in "
+            f"{MIRROR_VARIABLE}. Or: Install Quarto 1.7 or later from quarto.org, and put it on PATH or in "
+            "QUARTO_PATH."
+        ) from None
+
+
 def fetched_prefix() -> Path:
+    """The conda environment that holds predcheck's own Quarto, which is fetched on first use."""
     prefix = user_cache_path("predcheck") / f"quarto-{PINNED_VERSION}"
-    complete = prefix / ".complete"
-    if complete.exists():
+    completion_mark = prefix / ".complete"
+    if completion_mark.exists():
         return prefix
     if platform.system() == "Linux" and platform.machine() in ("aarch64", "arm64"):
         raise InputError(
@@ -102,17 +129,7 @@ def fetched_prefix() -> Path:
     source = channel()
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(prefix.parent / "quarto.lock"):
-        if not complete.exists():  # Another run may have fetched it meanwhile.
-            print(
-                f"Fetching Quarto {PINNED_VERSION} from {_without_secrets(source)} into {prefix}, once.",
-                file=sys.stderr,
-            )
-            try:
-                _run_install(prefix, source)
-            except Exception as error:  # rattler's errors share no base class.
-                raise InputError(
-                    f"Quarto could not be fetched ({_without_secrets(str(error))}). Name your conda-forge "
-                    f"mirror in {MIRROR_VARIABLE}. Or: {_OTHERWISE}"
-                ) from None
-            complete.touch()
+        if not completion_mark.exists():  # Another run may have fetched it meanwhile.
+            _fetch(prefix, source)
+            completion_mark.touch()
     return prefix

@@ -2,62 +2,80 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
-from predcheck.registry import CHECKS
+from predcheck.registry.row import Check
 from predcheck.report.blocks import Section
 from predcheck.report.criteria import Verdict
 from predcheck.report.data_sets import DataSets
-from predcheck.report.spec import Heading, Spec, entries
+from predcheck.report.plan import PlannedCheck, plan_checks
+from predcheck.report.spec import Heading, Spec
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
+    """One check of a spec, after it has run."""
+
     name: str
-    """Made by predcheck, so safe in ids and file names."""
+    """Such as "02-event-vpc". It is made by predcheck, and so is safe in ids and file names."""
+    check: Check
     heading: Heading
     result: Result
     verdicts: list[Verdict]
 
     def section(self) -> Section:
-        section: Section = CHECKS[self.result.check].section(self.result, self.heading.figure)
+        """The result in words and tables."""
+        section: Section = self.check.section(self.result, self.heading.figure)
         return section
 
 
-def _run(check: str, inputs: list[Any], options: dict[str, Any]) -> Result:
-    result: Result = CHECKS[check].function(*inputs, **options)
-    return result
-
-
-def input_files(spec: Spec, folder: Path, outcomes: Sequence[Outcome]) -> list[Path]:
-    """Every file that the spec names, used or not, and those read from inside a folder."""
-    named = [spec.template, spec.output.logo, spec.output.reference_doc]
-    read = [path for outcome in outcomes for table in outcome.result.inputs for path in table.paths]
-    return [*DataSets(spec.data, folder, []).paths, *(folder / name for name in named if name), *read]
-
-
-def run_checks(spec: Spec, folder: Path) -> list[Outcome]:
-    planned = entries(spec)
-    data = DataSets(spec.data, folder, [entry.inputs for entry in planned])
+def run_checks(spec: Spec, base: Path) -> list[Outcome]:
+    """Run each check in turn. The spec's paths are relative to `base`."""
+    plans = plan_checks(spec)
+    data_sets = DataSets(spec.data, base, uses=[name for plan in plans for name in plan.inputs.values()])
+    has_several_checks = len(plans) > 1
     outcomes = []
-    for i, entry in enumerate(planned, 1):
-        inputs = [data.get(role, name, entry.path) for role, name in entry.inputs.items()]
+    for position, plan in enumerate(plans, start=1):
+        name = plan.check.name.replace("_", "-")
+        if has_several_checks:
+            name = f"{position:02}-{name}"
+        inputs = [data_sets.get(role, data_set, f"{plan.place}.") for role, data_set in plan.inputs.items()]
         try:
-            result = entry.without_unused_defaults(partial(_run, entry.heading.check, inputs))
-            verdicts = entry.heading.criteria.judge(result)
-            if not spec.output.individual_data:
-                result = result.without_individuals()
+            outcomes.append(_run(plan, inputs, name=name, individual_data=spec.output.individual_data))
         except InputError as error:
-            raise InputError(
-                f"{entry.path.rstrip('.')}: {error}" if len(planned) > 1 else str(error)
-            ) from error
-        name = (f"{i:02}-" if len(planned) > 1 else "") + result.check.replace("_", "-")
-        outcomes.append(Outcome(name, entry.heading, result, verdicts))
-    for name in sorted({name for entry in planned for name in entry.defaults}):
-        if not any(name in entry.options for entry in planned):
-            raise InputError(f"defaults.{name} has no use in any of the checks. Leave it out.")
+            message = f"{plan.place}: {error}" if has_several_checks else str(error)
+            raise InputError(message) from error
+    _refuse_unused_defaults(plans)
     return outcomes
+
+
+def _run(plan: PlannedCheck, inputs: Sequence[object], *, name: str, individual_data: bool) -> Outcome:
+    result: Result = plan.call_with_options(lambda options: plan.check.function(*inputs, **options))
+    # Criteria judge the exact result, before any rounding for privacy.
+    verdicts = plan.heading.criteria.judge(plan.check, result)
+    if not individual_data:
+        result = result.without_individuals()
+    return Outcome(name=name, check=plan.check, heading=plan.heading, result=result, verdicts=verdicts)
+
+
+def _refuse_unused_defaults(plans: Sequence[PlannedCheck]) -> None:
+    """By now each check has dropped the defaults that it has no use for."""
+    offered = {option for plan in plans for option in plan.defaults}
+    used = {option for plan in plans for option in plan.options}
+    unused = sorted(offered - used)
+    if unused:
+        raise InputError(f"defaults.{unused[0]} has no use in any of the checks. Leave it out.")
+
+
+def input_files(spec: Spec, base: Path, outcomes: Sequence[Outcome]) -> list[Path]:
+    """Every file that the spec names, used or not, and those that were read from inside a folder."""
+    files = DataSets(spec.data, base).paths
+    for name in (spec.template, spec.output.logo, spec.output.reference_doc):
+        if name:
+            files.append(base / name)
+    for outcome in outcomes:
+        for table in outcome.result.inputs:
+            files.extend(table.paths)
+    return files

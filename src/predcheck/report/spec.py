@@ -1,28 +1,32 @@
-"""The report spec: one YAML file of data, never code."""
+"""The report spec: one YAML file of data, never code.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+The descriptions of these models and their fields are also those of the spec's JSON schema.
+"""
+
+import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from predcheck.errors import InputError, UnusedOption
+from predcheck.errors import InputError
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.options import Names, Options, as_list, validated
-from predcheck.registry import CHECKS
 from predcheck.report.criteria import Criteria
-from predcheck.words import nearest
 
 SPEC_VERSION = 1
-_MOST_BYTES, _MOST_VALUES = 2**20, 100_000
+_MOST_BYTES = 2**20
+_MOST_VALUES = 100_000
 
-Outcome = TypeVar("Outcome")
+
+def _date_as_text(value: object) -> object:
+    """YAML reads 2027-01-04 as a date, even where it is meant as text."""
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
 Format = Literal["html", "pdf", "docx"]
-_Text = Annotated[
-    str, BeforeValidator(lambda value: value.isoformat() if hasattr(value, "isoformat") else value)
-]
+_Formats = Annotated[list[Format], BeforeValidator(as_list, json_schema_input_type=Format | list[Format])]
+_Text = Annotated[str, BeforeValidator(_date_as_text)]
 
 
 class AuthorText(Options):
@@ -41,9 +45,7 @@ class Output(Options):
     folder: str | None = Field(
         None, description="Where the report goes; by default NAME-report beside the spec."
     )
-    formats: Annotated[
-        list[Format], BeforeValidator(as_list, json_schema_input_type=Format | list[Format])
-    ] = Field(["html"], min_length=1, description="Any of html, pdf and docx.")
+    formats: _Formats = Field(["html"], min_length=1, description="Any of html, pdf and docx.")
     individual_data: bool = Field(True, description="Include individual data points and subject ids.")
     reference_doc: str | None = Field(
         None, description="A Word file whose styles, header and footer are used."
@@ -73,6 +75,7 @@ class Spec(Options):
     output: Output = Field(Output(), description="What is written.")
 
 
+# The keys that any check has in a spec, beside its inputs and its options.
 class Heading(Options):
     check: str = Field(description="The name of the check.")
     title: _Text | None = Field(None, description="The heading of its section.")
@@ -81,59 +84,9 @@ class Heading(Options):
     criteria: Criteria = Field(Criteria(), description="Limits stated beforehand, which set the exit status.")
 
 
-@dataclass(frozen=True)
-class PlannedCheck:
-    """One check of a spec, with the defaults applied."""
-
-    path: str
-    heading: Heading
-    inputs: dict[str, Any]
-    options: dict[str, Any]
-    defaults: frozenset[str]
-    """Those of the options that come from the spec's defaults."""
-
-    def without_unused_defaults(self, use: Callable[[dict[str, Any]], Outcome]) -> Outcome:
-        """Call `use` with the options, less any default for which this check has no use."""
-        while True:
-            try:
-                return use(self.options)
-            except UnusedOption as error:
-                if error.name not in self.defaults & set(self.options):
-                    raise
-                del self.options[error.name]
-
-
-def _refuse_expansion(content: object, name: str) -> None:
-    """YAML aliases can make a small file stand for an enormous one."""
-    pending = [content]
-    for _ in range(_MOST_VALUES):
-        if not pending:
-            return
-        item = pending.pop()
-        pending += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
-    raise InputError(f"{name} has more than {_MOST_VALUES:,} values.")
-
-
 def load_spec(path: Path) -> Spec:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        with path.open("rb") as stream:
-            text = stream.read(_MOST_BYTES + 1)
-        content = YAML(typ="safe", pure=True).load(text) if len(text) <= _MOST_BYTES else None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    except (YAMLError, RecursionError) as error:
-        raise InputError(
-            f"{path.name} is not valid YAML (in UTF-8): {' '.join(str(error).split())}"
-        ) from error
-    except ValueError as error:
-        raise InputError(
-            f"{path.name} has a date or number that cannot be: {error}. Correct or quote it."
-        ) from error
-    if len(text) > _MOST_BYTES:
-        raise InputError(f"{path.name} is larger than 1 MB, which no spec is.")
+    """Read a spec and validate its top level. `plan_checks` validates the keys of its checks."""
+    content = _read_yaml(path)
     if not isinstance(content, dict):
         raise InputError(
             f"{path.name} must have the keys title, data and checks. predcheck init writes a starter."
@@ -144,68 +97,38 @@ def load_spec(path: Path) -> Spec:
     return validated(Spec, content, f"{path.name}: ")
 
 
-def _figure_defaults(spec: Spec) -> dict[str, Any]:
-    names = {column: spec.labels.get(column, column) for column in (*spec.labels, *spec.units)}
-    with_units = {
-        column: f"{name} ({spec.units[column]})" if column in spec.units else name
-        for column, name in names.items()
-    }
-    return {"labels": with_units, "value_labels": spec.value_labels}
+def _read_yaml(path: Path) -> object:
+    # The command of a single check reads no YAML, and starts sooner without it.
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
-
-def _merged(path: str, *layers: Any) -> dict[str, Any]:
-    if not all(isinstance(layer, Mapping) for layer in layers):
-        raise InputError(f"{path} must be a mapping of keys to values.")
-    return {key: value for layer in layers for key, value in layer.items()}
-
-
-def entries(spec: Spec) -> list[PlannedCheck]:
-    """Validate every check before any data are read."""
-    names = {alias: name for name, check in CHECKS.items() for alias in (name, check.command)}
-    found, every_key = [], set(Heading.model_fields)
-    for i, given in enumerate(spec.checks):
-        path, kind = f"checks[{i + 1}].", str(given.get("check", spec.defaults.get("check", "")))
-        if kind not in names:
-            raise InputError(f"{path}check is {kind!r}, which is not a check. {nearest(kind, CHECKS)}")
-        check = CHECKS[names[kind]]
-        known = {*Heading.model_fields, *check.inputs, *check.options.model_fields}
-        every_key |= known
-        for key in set(given) - known:
-            raise InputError(f"{path}{key} is not a key of {kind}. {nearest(key, sorted(known))}")
-        keys: dict[str, Any] = (
-            {key: value for key, value in spec.defaults.items() if key in known}
-            | given
-            | {"check": names[kind]}
-        )
-        keys["figure"] = _merged(
-            f"{path}figure", _figure_defaults(spec), spec.defaults.get("figure", {}), given.get("figure", {})
-        )
-        shared = validated(
-            Criteria, _merged("defaults.criteria", spec.defaults.get("criteria", {})), "defaults.criteria."
-        )
-        keys["criteria"] = _merged(
-            f"{path}criteria", shared.applying_to(names[kind]), given.get("criteria", {})
-        )
-        if not spec.output.individual_data:
-            keys["figure"]["points"] = False
-        heading = validated(
-            Heading, {key: keys.pop(key) for key in Heading.model_fields if key in keys}, path
-        )
-        heading.criteria.require_applicable(heading.check, f"{path}criteria.")
-        inputs = {role: keys.pop(role, role if role in spec.data else None) for role in check.inputs}
-        for role in check.inputs:
-            if inputs[role] is None and (role not in check.optional_inputs or not any(inputs.values())):
-                raise InputError(f"{path}{role} is required: the name of a data set.")
-        # A PsN folder adds options of its own, so these may be incomplete until it is read.
-        entry = PlannedCheck(path, heading, inputs, keys, frozenset(keys) - set(given))
-        if inputs.get("simulated", True):
-            entry.without_unused_defaults(partial(validated, check.options, path=path))
-        found.append(entry)
-    for key in set(spec.defaults) - every_key:
+    try:
+        with path.open("rb") as stream:
+            text = stream.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    if len(text) > _MOST_BYTES:
+        raise InputError(f"{path.name} is larger than 1 MB, which no spec is.")
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except (YAMLError, RecursionError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"{path.name} is not valid YAML (in UTF-8): {reason}") from error
+    except ValueError as error:
         raise InputError(
-            f"defaults.{key} is not a key of any of the checks. {nearest(key, sorted(every_key))}"
-        )
-    for key, value in spec.defaults.get("criteria", {}).items():
-        if value is not None and all(getattr(entry.heading.criteria, key) is None for entry in found):
-            raise InputError(f"defaults.criteria.{key} applies to none of the checks.")
-    return found
+            f"{path.name} has a date or number that cannot be: {error}. Correct or quote it."
+        ) from error
+
+
+def _refuse_expansion(content: object, name: str) -> None:
+    """YAML aliases can make a small file stand for an enormous one, or for one without end."""
+    uncounted = [content]
+    for _ in range(_MOST_VALUES):
+        if not uncounted:
+            return
+        value = uncounted.pop()
+        if isinstance(value, dict):
+            uncounted.extend(value.values())
+        elif isinstance(value, list):
+            uncounted.extend(value)
+    raise InputError(f"{name} has more than {_MOST_VALUES:,} values.")

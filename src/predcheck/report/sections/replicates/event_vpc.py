@@ -2,7 +2,8 @@
 
 from itertools import groupby
 
-from predcheck.checks.replicates.event_vpc.check import EventResult, EventVpcOptions
+from predcheck.checks.replicates.event_vpc.check import EventResult
+from predcheck.checks.replicates.event_vpc.options import EventVpcOptions
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import (
     Bullets,

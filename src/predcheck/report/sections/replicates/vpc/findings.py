@@ -60,8 +60,8 @@ def outside_table(result: VpcResult, settings: FigureSettings) -> ReportTable:
 
 
 def _fraction_position_entry(row: Row) -> str:
-    position = "" if pd.isna(row["position"]) else row["position"]
-    return tables.with_envelope_mark(position, row)
+    is_compared = isinstance(row["position"], str)
+    return tables.with_envelope_mark(row["position"] if is_compared else "", row)
 
 
 def censored_fraction_table(result: VpcResult, settings: FigureSettings) -> ReportTable:

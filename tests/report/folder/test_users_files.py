@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 from helpers import refused
 
-from predcheck.report import folder
+from predcheck.report.folder import publishing
+from predcheck.report.folder.files import sha256
+from predcheck.report.folder.lock import locked
 
 FIRST = {"report.docx": "one", "results.json": "1", "figures/a.svg": "a", "tables/old.csv": "old"}
 SECOND = {"report.docx": "two", "results.json": "2", "figures/a.svg": "b", "tables/new.csv": "new"}
@@ -27,8 +29,8 @@ def written(place, files):
 def publish(target, files, inputs=()):
     built = target.parent / "built"
     written(built, files)
-    with folder.locked(target):
-        folder.publish(built, list(files), target, inputs)
+    with locked(target):
+        publishing.publish(built, list(files), target, inputs=inputs)
 
 
 def contents(target):
@@ -74,7 +76,7 @@ def test_a_manifest_cannot_remove_files_elsewhere(out, tmp_path):
     written(tmp_path, {"mine.txt": "mine"})
     (out / "link").symlink_to(tmp_path)
     names = dict.fromkeys(
-        ["../mine.txt", "link/mine.txt", str(tmp_path / "mine.txt")], (folder.sha256(tmp_path / "mine.txt"),)
+        ["../mine.txt", "link/mine.txt", str(tmp_path / "mine.txt")], (sha256(tmp_path / "mine.txt"),)
     )
     manifest = json.loads((out / "_report/files.json").read_bytes())
     written(out, {"_report/files.json": json.dumps({"files": manifest["files"] | names})})
@@ -100,7 +102,7 @@ def test_a_symlinked_subfolder_works_twice(tmp_path):
 
 
 def test_a_second_run_at_once_is_told_so(out):
-    with folder.locked(out), refused("Another run of predcheck is writing to"):
+    with locked(out), refused("Another run of predcheck is writing to"):
         publish(out, SECOND)
     publish(out, SECOND)
 

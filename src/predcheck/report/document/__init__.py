@@ -1,0 +1,1 @@
+"""From sections to a rendered report: Markdown, figures and templates."""
