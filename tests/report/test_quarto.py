@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import refused
 
+import predcheck as pc
 from predcheck.report import quarto, quarto_fetch
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
@@ -67,6 +68,15 @@ def test_a_quarto_that_will_not_do_is_passed_over(
             quarto.find_quarto(formats)
 
 
+def test_a_report_asks_for_quartos_version_once(command, trial_files, tmp_path, monkeypatch, without_quarto):
+    program, calls = stand_in(tmp_path / "bin"), tmp_path / "calls"
+    program.write_text(f'#!/bin/sh\necho "$@" >> "{calls}"\necho 1.8.2\n', encoding="utf-8")
+    monkeypatch.setenv("QUARTO_PATH", str(program))
+    assert command("vpc", *trial_files, "--bins", 1, "-o", "out")[0] == 0
+    assert calls.read_text("utf-8").splitlines() == ["--version"]
+    assert pc.read_results(tmp_path / "out/results.json")["versions"]["Quarto"] == "1.8.2"
+
+
 def test_only_condas_quarto_gets_condas_tools(fetches, tmp_path, monkeypatch):
     program, pandoc = stand_in(tmp_path / "env/bin"), stand_in(tmp_path / "env/bin", name="pandoc")
     for name in ("conda-meta/pandoc-3.1-0.json", "Library/lib/deno_dom.dll"):
@@ -111,10 +121,10 @@ def test_a_mirrors_password_is_not_printed(fetches, monkeypatch, capsys):
 
 
 def test_the_fetch_works_inside_an_event_loop(fetches):
-    async def cell():
+    async def notebook():
         return quarto.find_quarto()
 
-    assert asyncio.run(cell()).exists()
+    assert asyncio.run(notebook()).exists()
 
 
 def test_linux_on_arm_is_told_what_to_install(fetches, monkeypatch):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from predcheck.report import quarto
 from predcheck.report.document.chapter import Chapter
 from predcheck.report.document.context import report_context
 from predcheck.report.document.document import Document, new_document
@@ -40,7 +39,7 @@ def write_report(
         inputs.append(spec_file)
 
     with new_document(target, spec.output, base=base, inputs=inputs) as document:
-        provenance = Provenance.of(outcomes, date=spec.date, quarto_version=quarto.version(document.program))
+        provenance = Provenance.of(outcomes, date=spec.date, quarto_version=document.renderer.version)
         _write_results(document, title, chapters, provenance)
         context = report_context(document, spec, chapters, provenance)
         document.render(template, title=title, context=context)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -26,6 +27,15 @@ _CONDA_TOOLS = {
 }
 _CONDA_PROGRAM_FOLDERS = ("bin", "Library/bin", "Scripts", ".")
 _LOG_CHARACTERS_SHOWN = 1500
+
+
+@dataclass(frozen=True)
+class Quarto:
+    """One installation of Quarto."""
+
+    program: Path
+    version: str
+    """What it says its version is, which is nothing if it does not run."""
 
 
 def _program_in(prefix: Path, name: str) -> str | None:
@@ -86,30 +96,31 @@ def _answer(program: Path, *arguments: str) -> str:
     return run.stdout.decode(errors="replace").strip()
 
 
-def version(program: Path) -> str:
-    """What Quarto says its version is."""
-    return _answer(program, "--version")
+def _quarto_at(program: str) -> Quarto:
+    """Starting Quarto is slow, so its version is asked here and nowhere else."""
+    path = Path(program).absolute()
+    return Quarto(path, _answer(path, "--version"))
 
 
-def _shortcoming(program: Path, formats: Sequence[str]) -> str | None:
+def _shortcoming(quarto: Quarto, formats: Sequence[str]) -> str | None:
     """Why a Quarto will not do for these formats, to follow its name. It is None if it will do."""
-    numbers = re.search(r"(?P<major>\d+)\.(?P<minor>\d+)[.\d]*", version(program))
+    numbers = re.search(r"(?P<major>\d+)\.(?P<minor>\d+)[.\d]*", quarto.version)
     if not numbers:
         return "does not run"
     if (int(numbers["major"]), int(numbers["minor"])) < _LEAST_VERSION:
         major, minor = _LEAST_VERSION
         return f"is version {numbers[0]}, and reports need {major}.{minor} or later"
-    if "pdf" in formats and not _answer(program, "typst", "--version"):
+    if "pdf" in formats and not _answer(quarto.program, "typst", "--version"):
         return "has no Typst, which PDF needs"
     return None
 
 
-def _stated_quarto(stated: str, formats: Sequence[str]) -> Path:
+def _stated_quarto(stated: str, formats: Sequence[str]) -> Quarto:
     """QUARTO_PATH may name the program, or the folder that it was installed in."""
     program = shutil.which(stated) or _program_in(Path(stated), "quarto")
     if not program:
         raise InputError(f"QUARTO_PATH is {stated}, where there is no Quarto. Correct or unset it.")
-    quarto = Path(program).absolute()
+    quarto = _quarto_at(program)
     if shortcoming := _shortcoming(quarto, formats):
         raise InputError(f"The Quarto in QUARTO_PATH ({stated}) {shortcoming}. Correct or unset it.")
     return quarto
@@ -125,25 +136,30 @@ def _installed_programs() -> list[str]:
     return programs
 
 
-def _fetched_quarto() -> Path:
+def _fetched_quarto() -> Quarto:
     prefix = fetched_prefix()
     program = _program_in(prefix, "quarto")
     if not program:
         raise InputError(f"{prefix} has lost its Quarto. Remove that folder, and it is fetched again.")
-    return Path(program)
+    return _quarto_at(program)
 
 
-def find_quarto(formats: Sequence[str] = tuple(_TARGET_BY_FORMAT)) -> Path:
+def choose_quarto(formats: Sequence[str]) -> Quarto:
     """The stated one, or the first installed one that can write these formats, or else predcheck's own."""
     if stated := os.environ.get("QUARTO_PATH"):
         return _stated_quarto(stated, formats)
     for program in _installed_programs():
-        quarto = Path(program).absolute()
+        quarto = _quarto_at(program)
         shortcoming = _shortcoming(quarto, formats)
         if not shortcoming:
             return quarto
         print(f"The Quarto at {program} {shortcoming}, so it is passed over.", file=sys.stderr)
     return _fetched_quarto()
+
+
+def find_quarto(formats: Sequence[str] = tuple(_TARGET_BY_FORMAT)) -> Path:
+    """The chosen Quarto's program, for running it on something other than a report."""
+    return choose_quarto(formats).program
 
 
 def _end_with_children(process: subprocess.Popen[bytes]) -> None:

@@ -41,8 +41,7 @@ class Document:
     output: Output
     base: Path
     """What the paths in `output` are relative to."""
-    program: Path
-    """The Quarto that renders it."""
+    renderer: quarto.Quarto
     markdown: Markdown = field(default_factory=Markdown)
     files: list[str] = field(default_factory=list)
     """The names of the files to publish, relative to the folder."""
@@ -80,7 +79,7 @@ class Document:
         self.new_file("report.qmd").write_text(text, encoding="utf-8", newline="\n")
         self.write_json("_report/strings.json", self.markdown.strings)
 
-        quarto.render(self.program, self.folder, self.output.formats, self._do_deferred_work)
+        quarto.render(self.renderer.program, self.folder, self.output.formats, self._do_deferred_work)
         self.files += [f"report.{suffix}" for suffix in self.output.formats]
         self._refuse_placeholders()
 
@@ -141,9 +140,9 @@ def new_document(
 
     After an error, any earlier report stays as it was. `inputs` are never replaced or removed.
     """
-    program = quarto.find_quarto(output.formats)
+    renderer = quarto.choose_quarto(output.formats)
     with locked(target), tempfile.TemporaryDirectory(prefix="predcheck-") as folder:
-        document = Document(folder=Path(folder), output=output, base=base, program=program)
+        document = Document(folder=Path(folder), output=output, base=base, renderer=renderer)
         with writing(document.folder):
             yield document
         publish(document.folder, document.files, target, inputs=inputs)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from predcheck.report import quarto
 from predcheck.report.blocks import ReportTable
 from predcheck.report.document.document import new_document
 from predcheck.report.document.template import Template
@@ -28,7 +27,7 @@ def write_verification(compared: pd.DataFrame, output: Output, target: Path) -> 
             "date": markdown.whole(today()),
             "outcome": markdown.blocks([outcome, _case_table(compared)]),
             "cases": markdown.table(_value_table(compared)),
-            "software": markdown.blocks(_software(quarto.version(document.program))),
+            "software": markdown.blocks(_software(document.renderer.version)),
         }
         title = "Verification of a predcheck installation"
         document.render(Template.named("verification"), title=title, context=context)
