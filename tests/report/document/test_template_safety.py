@@ -80,3 +80,35 @@ def test_an_unchanged_clinical_template_with_a_logo(command, cohort, tmp_path):
     spec.write_text(text, encoding="utf-8")
     status, said = command("report", spec, "--format", "pdf")
     assert status == 0, said
+
+
+def replace_with_link(path, target):
+    target.parent.mkdir(exist_ok=True)
+    path.rename(target)
+    path.symlink_to(target)
+
+
+@pytest.mark.parametrize("name", ["pharmacometric.qmd", "_summary.qmd", "report.css", "reference.docx"])
+def test_a_link_to_a_file_elsewhere_needs_the_flag(edited, command, tmp_path, name):
+    replace_with_link(tmp_path / "predcheck-templates" / name, tmp_path / "private" / name)
+    status, said = command("report", "predcheck.yml")
+    assert (status, name in said, "--trust-template" in said) == (2, True, True), said
+    assert not (tmp_path / "predcheck-report").exists()
+    assert command("report", "predcheck.yml", "--trust-template")[0] == 0
+
+
+def test_a_link_to_a_folder_elsewhere_needs_the_flag(edited, tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/notes.qmd").write_text("My notes", encoding="utf-8")
+    (tmp_path / "predcheck-templates/parts").symlink_to(tmp_path / "private")
+    status, said = edited("pharmacometric.qmd", "", '{% include "parts/notes.qmd" ignore missing %}')
+    assert (status, "--trust-template" in said) == (2, True), said
+
+
+def test_links_that_stay_in_the_templates_folder_do_not(edited, command, tmp_path):
+    """That folder may itself be reached through a link."""
+    replace_with_link(tmp_path / "predcheck-templates", tmp_path / "company")
+    for name in ("_summary.qmd", "report.css"):
+        replace_with_link(tmp_path / "company" / name, tmp_path / "company/current" / name)
+    status, said = command("report", "predcheck.yml")
+    assert status == 0, said

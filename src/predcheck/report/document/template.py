@@ -49,6 +49,7 @@ class Template:
         if not beside.exists():
             return built_in
         if not self.is_trusted:
+            template_safety.refuse_link_to_elsewhere(beside, self.path.parent)
             template_safety.refuse_edited_code(beside, built_in)
         return beside
 
@@ -61,12 +62,16 @@ class Template:
     def filled(self, context: Mapping[str, Any]) -> str:
         """The Markdown for Quarto."""
         built_in_loader = jinja2.FileSystemLoader(_BUILT_IN_FOLDER)
-        loader = jinja2.ChoiceLoader([jinja2.FileSystemLoader(self.path.parent), built_in_loader])
-        text = _fill(self.path.name, loader, context)
+        text = _fill(self.path.name, jinja2.ChoiceLoader([self._loader(), built_in_loader]), context)
         if self.is_trusted:
             return text
         built_in_front = _fill("_front.qmd", built_in_loader, context)
         return template_safety.made_safe(text, built_in_front=built_in_front, template=self.path.name)
+
+    def _loader(self) -> jinja2.BaseLoader:
+        if self.is_trusted:
+            return jinja2.FileSystemLoader(self.path.parent)
+        return template_safety.FolderLoader(self.path.parent)
 
 
 def _fill(name: str, loader: jinja2.BaseLoader, context: Mapping[str, Any]) -> str:

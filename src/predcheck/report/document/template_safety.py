@@ -5,10 +5,11 @@ Quarto has many ways to run code or read files, so this lists what is known to b
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import jinja2
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -43,6 +44,27 @@ def _refusal(template: str, what: str) -> InputError:
         f"The template {template} has {what}, which could run code or read your files. If you trust it, add "
         "--trust-template to the command."
     )
+
+
+def refuse_link_to_elsewhere(path: Path, folder: Path) -> None:
+    """Refuse a file in a template's folder that symbolic links lead out of it, to any file of the user's."""
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise _refusal(f"in {folder.name or '.'}", f"{path.name} as a link to another folder")
+
+
+class FolderLoader(jinja2.FileSystemLoader):
+    """Loads an untrusted template and what it includes, but only from within its own folder."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._folder = folder
+
+    def get_source(
+        self, environment: jinja2.Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
+        source, file, is_up_to_date = super().get_source(environment, template)
+        refuse_link_to_elsewhere(Path(file), self._folder)
+        return source, file, is_up_to_date
 
 
 def refuse_edited_code(asset: Path, built_in: Path) -> None:
