@@ -63,3 +63,10 @@ def test_copies_of_the_released_templates_still_fill(filled, tmp_path, name):
     text = filled(SUBGROUPS, template=f"copies/{name}.qmd")
     assert "The largest error is" in text
     assert (SUBGROUP_TOPIC in text) == (name == "clinical")
+
+
+def test_a_damaged_word_file_beside_a_template_is_named(command, trial_files, tmp_path, without_quarto):
+    command("init", *trial_files, "--templates")
+    (tmp_path / "predcheck-templates/reference.docx").write_text("damaged", encoding="utf-8")
+    status, said = command("report", "predcheck.yml")
+    assert (status, "reference.docx is not a Word document" in said) == (2, True), said

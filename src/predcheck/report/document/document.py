@@ -103,7 +103,8 @@ class Document:
         try:
             word.set_running_title(copy, title)
         except zipfile.BadZipFile as error:
-            raise InputError(f"{stated} is not a Word document. Save it again as .docx.") from error
+            name = stated or "The template's reference.docx"
+            raise InputError(f"{name} is not a Word document. Save it again as .docx.") from error
 
     def _copy_logo(self) -> str:
         """The logo's name in the report's folder, which is empty if there is none."""
