@@ -6,6 +6,8 @@ from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
+from helpers import EDGES
+from scipy import stats
 
 
 def quantile(values, level):
@@ -39,10 +41,10 @@ def vpc(x, y, pred, matrix, edges, levels, interval, correction, bound=0.0, lloq
 
 
 def centralities(vectors):
-    s, by_cell = len(vectors), []
-    for cell in np.transpose(vectors):
-        v, column = sorted(cell), []
-        for value in cell:
+    s, by_summary = len(vectors), []
+    for summary in np.transpose(vectors):
+        v, column = sorted(summary), []
+        for value in summary:
             j, ties = v.index(value) + 1, v.count(value)
             with np.errstate(divide="ignore"):
                 if ties > 1:
@@ -54,8 +56,8 @@ def centralities(vectors):
                 else:
                     rank = j - 1 + (v[j - 1] - v[j - 2]) / (v[j] - v[j - 2])
             column.append(min(rank, s - rank))
-        by_cell.append(column)
-    return by_cell
+        by_summary.append(column)
+    return by_summary
 
 
 def area_rank_measures(vectors):
@@ -63,6 +65,47 @@ def area_rank_measures(vectors):
         math.ceil(min(c)) - np.mean([max(math.ceil(min(c)) - each, 0) for each in c])
         for c in np.transpose(centralities(vectors))
     ]
+
+
+def share_as_extreme(measures):
+    measures = np.round(measures, 10)
+    return np.array([np.mean(measures <= each) for each in measures])
+
+
+def p_values(vectors):
+    return share_as_extreme(area_rank_measures(np.reshape(vectors, (len(vectors), -1))))
+
+
+def by_bin(x, rows, statistic):
+    bins = np.digitize(x, EDGES[1:-1])
+    return np.array([np.concatenate([statistic(row[bins == b]) for b in np.unique(bins)]) for row in rows])
+
+
+def quantiles(values):
+    return [quantile(list(values), level) for level in (0.05, 0.5, 0.95)]
+
+
+def bands(replicates):
+    return np.array([[quantile(list(summary), p) for p in (0.025, 0.5, 0.975)] for summary in replicates.T])
+
+
+def assert_compared(result, table, vectors):
+    np.testing.assert_allclose(
+        table[["observed", "lower", "median", "upper"]], np.column_stack([vectors[0], bands(vectors[1:])])
+    )
+    p = p_values(vectors)
+    kept = vectors[p > 0.05]
+    assert result.p_value == p[0]
+    np.testing.assert_allclose(
+        table[["global_lower", "global_upper"]].T, [kept.min(axis=0), kept.max(axis=0)]
+    )
+
+
+def normal_scores(rows):
+    """Of the data among the replicates, and of each replicate among the others."""
+    k = len(rows) - 1
+    shares = [(rows[1:] < row).sum(axis=0) / (k - bool(i)) for i, row in enumerate(rows)]
+    return stats.norm.ppf(np.clip(shares, 1 / (2 * k), 1 - 1 / (2 * k)))
 
 
 def aalen_johansen(history, states, origin, horizon, weight):

@@ -1,0 +1,62 @@
+"""A simulation with its own subjects and times."""
+
+import literal
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import (
+    EDGES,
+    assert_same,
+    refused,
+)
+from replicate_studies import VALUES
+
+import predcheck as pc
+from predcheck import simulate
+
+LIMIT = 0.9
+
+
+def test_another_design_takes_ragged_replicates(trial):
+    observed, simulated = trial
+    ragged = simulated.sample(frac=0.7, random_state=1)
+    result = pc.vpc(observed, ragged, design="other", bins=EDGES, quantiles=[0.5])
+    medians = ragged.groupby([pd.cut(ragged["TIME"], EDGES, right=False), "REP"], observed=True)["DV"].agg(
+        literal.quantile, 0.5
+    )
+    assert list(result.summary["upper"]) == list(
+        medians.groupby(level=0, observed=True).agg(literal.quantile, 0.975)
+    )
+    assert np.isnan(result.p_value)
+    with refused("design='other'"):
+        pc.vpc(observed, ragged)
+
+
+@pytest.mark.parametrize("options", [{"pred": "PRED", "by": "SEX"}, {"lloq": 0.5, "bins": "TIME"}])
+def test_another_design_equals_the_usual_one_on_the_same_records(trial, options):
+    observed, simulated = trial
+    simulated = simulated.merge(observed[["ID", "SEX"]].drop_duplicates())
+    assert_same(
+        pc.vpc(observed, simulated, design="other", **options).summary[VALUES],
+        pc.vpc(*trial, **options).summary[VALUES],
+    )
+
+
+def test_another_design_with_limits_of_its_own(trial):
+    observed, simulated = (table.assign(LOW=np.where(table["ID"] % 2, 0.5, 1)) for table in trial)
+    options = {"lloq": "LOW", "bins": 1}
+    usual = pc.vpc(observed, simulated, **options).censoring
+    assert pc.vpc(observed, simulated, design="other", **options).censoring["median"][0] == usual["median"][0]
+    with refused("limit varies within a bin"):
+        pc.vpc(observed, simulated.drop(columns="LOW"), design="other", **options)
+
+
+def test_on_another_design_removed_values_are_dropped():
+    observed, simulated = simulate.pk_study(60, 40)
+    options = {"design": "other", "bins": EDGES}
+    kept = observed.query("DV >= @LIMIT")
+    assert_same(
+        pc.vpc(kept, simulated, lloq=LIMIT, **options).summary,
+        pc.vpc(kept, simulated.query("DV >= @LIMIT"), **options).summary,
+    )
+    assert pc.vpc(kept, simulated, lloq=1e-3, **options).censoring["median"].notna().all()
