@@ -181,6 +181,12 @@ def test_the_cost_of_a_bin_of_several_runs(min_count):
     np.testing.assert_allclose(actual, expected)
 
 
+def test_a_tight_visit_late_in_a_long_study_keeps_its_precision():
+    times = 1 - np.array([2e-9, 1e-9, 0])
+    costs = visits._bin_costs(times, np.ones(3, int), np.zeros(3), np.arange(3), 3)
+    assert costs[0, 2] == pytest.approx(3 * log(times.var()) / 2)
+
+
 @pytest.mark.parametrize(("gain", "first_runs"), [(0.99, [0]), (1.01, [0, 1])])
 def test_a_cut_must_gain_a_twentieth_for_each_record(gain, first_runs):
     costs = np.array([[2, 5 + gain], [inf, 3]])

@@ -26,6 +26,11 @@ def test_each_partition_is_the_best_of_all_splits(seed, min_count):
             assert tuple(partitions.cuts(k)) == min(feasible, key=lambda c: squares_within(values, counts, c))
 
 
+def test_values_far_from_zero_keep_their_precision():
+    values = 1e10 + np.array([0, 1, 2, 3, 7, 8, 20, 21, 23])
+    assert list(kmeans.Partitions(values, np.ones(9, int), 1, most=3).cuts(3)) == [4, 6]
+
+
 @pytest.mark.parametrize("min_count", [1, 7, 30, 60, 150])
 @pytest.mark.parametrize("seed", range(4))
 def test_divide_and_conquer_equals_the_full_table(seed, min_count, monkeypatch):
