@@ -76,7 +76,9 @@ class MutationRun:
             if self.is_objectionable(mutant, verdict):
                 print(f"{verdict.outcome} ({verdict.detail}), line {mutant.line} of {mutant.key}", flush=True)
         self.report(verdicts)
-        self.is_clean = not any(self.is_objectionable(each, verdicts[each.key]) for each in self.mutants)
+        self.is_clean = not any(
+            self.is_objectionable(mutant, verdicts[mutant.key]) for mutant in self.mutants
+        )
         return True
 
     def verdict(self, number: int) -> Verdict:

@@ -1,7 +1,7 @@
 """Run the tests against one mutant at a time, each in a forked process.
 
-Budgets are in CPU time, so that a busy machine changes no verdict. A test counts against a mutant only if it
-passes, with the same numbers, in a fork that has no mutant.
+Budgets are in CPU time, so that a busy machine changes no verdict. What a test finds counts against a
+mutant only if a control, in a fork that has no mutant, does not find it too.
 """
 
 import functools
@@ -73,7 +73,7 @@ class Trials:
         self.tests_by_line: dict[tuple[str, int], set[int]] = defaultdict(set)
         self.seconds: list[float] = []
         self.numbers: list[list[Numbers]] = []
-        self.is_reliable: dict[int, bool] = {}
+        self.controls: dict[int, Outcome] = {}
         self.kills: Counter[tuple[object, int]] = Counter()
 
         for path in {mutant.path for mutant in mutants}:
@@ -90,7 +90,9 @@ class Trials:
         verdict = self._in_fork(mutant, self._tests_for(mutant), seconds)
         if verdict.witness is None:
             return verdict
-        if not self._passes_in_fork(verdict.witness):
+        self._run_control(verdict.witness)
+        can_tell = self._has_steady_numbers if verdict.outcome == "moved" else self._passes_unchanged
+        if not can_tell(verdict.witness):
             return self.verdict(mutant, seconds)
         if verdict.outcome == "killed":
             for scope in (mutant.path, mutant.definition):
@@ -141,15 +143,25 @@ class Trials:
                 promise *= 5
             return self.seconds[test] / promise
 
-        return sorted((test for test in reaching if self.is_reliable.get(test, True)), key=seconds_for_a_kill)
+        return sorted((test for test in reaching if self._passes_unchanged(test)), key=seconds_for_a_kill)
 
-    def _passes_in_fork(self, test: int) -> bool:
-        """The control: whether the test passes, with its usual numbers, where there is no mutant."""
-        if test not in self.is_reliable:
-            self.is_reliable[test] = self._in_fork(None, [test], seconds=0).outcome == "survived"
-            if not self.is_reliable[test]:
-                print(f"Not used, as it varies without any change: {self.items[test].nodeid}", flush=True)
-        return self.is_reliable[test]
+    def _run_control(self, test: int) -> None:
+        """Run a test once in a fork that has no mutant."""
+        if test in self.controls:
+            return
+        self.controls[test] = self._in_fork(None, [test], seconds=0).outcome
+        if not self._passes_unchanged(test):
+            print(
+                f"Not used, as it fails in a fork without any change: {self.items[test].nodeid}", flush=True
+            )
+
+    def _passes_unchanged(self, test: int) -> bool:
+        """True unless a control has shown otherwise."""
+        return self.controls.get(test, "survived") in ("survived", "moved")
+
+    def _has_steady_numbers(self, test: int) -> bool:
+        """True unless a control has shown otherwise, as it may where Hypothesis draws the examples."""
+        return self.controls.get(test, "survived") == "survived"
 
     def _in_fork(self, mutant: Mutant | None, tests: list[int], seconds: float) -> Verdict:
         if not tests:
@@ -193,7 +205,7 @@ class Trials:
             if self._fails(test):
                 return FAILED
             moved_name = first_moved(self.numbers[test], self.recorder.take())
-            if moved_name and not progress.moved_name.value:
+            if moved_name and self._has_steady_numbers(test) and not progress.moved_name.value:
                 progress.moved_test.value = test
                 progress.moved_name.value = moved_name.encode()[: len(progress.moved_name)]
             if process_time() > deadline:
