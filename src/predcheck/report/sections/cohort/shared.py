@@ -22,7 +22,7 @@ def fixed(value: float, digits: int = 3) -> str:
     """A number to so many decimals, with a true minus sign."""
     if math.isnan(value):
         return DASH
-    rounded = round(value, digits) + 0.0  # Adding zero turns −0 into 0.
+    rounded = round(float(value), digits) + 0.0  # Adding zero turns −0 into 0.
     return f"{rounded:.{digits}f}".replace("-", "−")
 
 
@@ -65,7 +65,10 @@ def row_of_largest(table: pd.DataFrame, column: str) -> Row | None:
     """The row with the largest absolute value in a column, or None if the column has no value."""
     if table[column].isna().all():
         return None
-    return dict(table.iloc[int(table[column].abs().argmax())])
+    position = int(table[column].abs().argmax())
+    # As in `tabulate`, this gives Python's floats. numpy's would round some halves the other way.
+    (row,) = table.iloc[[position]].to_dict("records")
+    return row
 
 
 def cell_name(result: CohortResult, row: Row, settings: FigureSettings) -> str:
