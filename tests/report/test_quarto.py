@@ -58,8 +58,11 @@ def test_a_quarto_that_will_not_do_is_passed_over(
     fetches, tmp_path, capsys, monkeypatch, version, has_typst, formats, fault
 ):
     installed = stand_in(tmp_path / "first", version, has_typst)
-    assert (quarto.find_quarto(formats) == installed, fetches) == (not fault, ["conda-forge"] * bool(fault))
-    if fault:
+    chosen = quarto.find_quarto(formats)
+    if not fault:
+        assert (chosen, fetches) == (installed, [])
+    else:
+        assert (chosen == installed, fetches) == (False, ["conda-forge"])
         assert fault in capsys.readouterr().err
         newer = stand_in(tmp_path / "second")
         assert quarto.find_quarto(formats) == newer

@@ -81,4 +81,4 @@ def _fields() -> dict[str, Any]:
 if TYPE_CHECKING:  # A type checker cannot see into a model that is made at run time.
     Criteria = _Limits
 else:
-    Criteria = create_model("Criteria", __base__=_Limits, __doc__="", **_fields())
+    Criteria = create_model("Criteria", __base__=_Limits, **_fields())

@@ -76,18 +76,18 @@ class DataSets:
         """The files of every data set, used or not."""
         return [self._base / file for data_set in self._declared.values() for file in data_set.file]
 
-    def get(self, role: str, name: object, path: str) -> OpenedInput | dict[str, Any] | None:
-        """The argument for one of a check's inputs. `path` is the check's place in the spec.
+    def get(self, role: str, name: object, place: str) -> OpenedInput | dict[str, Any] | None:
+        """The argument for one of a check's inputs. `place` is the check's place in the spec.
 
         Predictions may name a data set for each of several models.
         """
         if name is None:
             return None
         if role == "predictions" and isinstance(name, Mapping):
-            return {model: self.get(role, data_set, path) for model, data_set in name.items()}
+            return {model: self.get(role, data_set, place) for model, data_set in name.items()}
         if not isinstance(name, str) or name not in self._declared:
             raise InputError(
-                f"{path}{role} is {name!r}, which is not under data. {nearest(str(name), self._declared)}"
+                f"{place}.{role} is {name!r}, which is not under data. {nearest(str(name), self._declared)}"
             )
         if (role, name) not in self._opened:
             self._opened[role, name] = self._open(role, name)

@@ -41,7 +41,7 @@ def run_checks(spec: Spec, base: Path) -> list[Outcome]:
         name = plan.check.name.replace("_", "-")
         if has_several_checks:
             name = f"{position:02}-{name}"
-        inputs = [data_sets.get(role, data_set, f"{plan.place}.") for role, data_set in plan.inputs.items()]
+        inputs = [data_sets.get(role, data_set, plan.place) for role, data_set in plan.inputs.items()]
         try:
             outcomes.append(_run(plan, inputs, name=name, individual_data=spec.output.individual_data))
         except InputError as error:

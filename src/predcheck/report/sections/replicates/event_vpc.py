@@ -19,7 +19,7 @@ from predcheck.report.sections.replicates import shared, tables
 from predcheck.words import number, ordinal
 
 _TIMES_IN_TABLE = 10
-"""The table takes evenly spaced times of the grid: at least this many, and fewer than twice as many."""
+"""A grid with at least twice as many is thinned to about this many for the table."""
 
 
 def section(result: EventResult, settings: FigureSettings) -> Section:
