@@ -59,6 +59,7 @@ def _conda_prefix_of(program: Path) -> Path | None:
 
 
 def _environment_without_conda_tools() -> dict[str, str]:
+    """The current variables, less those that point Quarto into the active conda environment."""
     variables = dict(os.environ)
     active_prefix = os.environ.get("CONDA_PREFIX")
     if active_prefix:

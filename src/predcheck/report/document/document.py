@@ -26,11 +26,11 @@ from predcheck.report.spec import Output
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def _not_a_formula(field: Any) -> Any:
+def _not_a_formula(value: Any) -> Any:
     """A spreadsheet would run a label such as =1+1, unless an apostrophe marks it as text."""
-    if isinstance(field, str) and field.startswith(_FORMULA_STARTS):
-        return f"'{field}"
-    return field
+    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
 
 
 @dataclass(kw_only=True)
@@ -117,10 +117,9 @@ class Document:
         return name
 
     def _refuse_placeholders(self) -> None:
-        """A PDF is checked through its Typst source."""
-        outputs = [
-            path.read_bytes() for path in self.folder.glob("report.*") if path.suffix in (".html", ".typ")
-        ]
+        """Refuse a report in which a placeholder is left. A PDF is checked through its Typst source."""
+        paths = [self.folder / "report.html", self.folder / "report.typ"]
+        outputs = [path.read_bytes() for path in paths if path.exists()]
         if "docx" in self.output.formats:
             outputs += word.xml_parts(self.folder / "report.docx")
         # The user's own text may look like a placeholder, and is then rightly in the output.
