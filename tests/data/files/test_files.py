@@ -170,7 +170,7 @@ def test_full_width_digits_and_a_wrong_encoding(read):
 
 def test_a_simulation_is_streamed_not_loaded_whole(trial_files):
     simulated = pc.vpc(*trial_files, pred="PRED", by="SEX").inputs[1]
-    assert "frame" not in vars(simulated)
+    assert simulated._frame is None
 
 
 LABELS = ["≤50 kg", "\u00b5g/L", "Łódź", "Москва", "Müller"]

@@ -1,7 +1,7 @@
 """What a user can state about the columns and codes of an event history."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -9,12 +9,17 @@ from predcheck.options import Names, Options, as_list, as_pairs
 from predcheck.words import label
 
 
-def _code_names(value: Any) -> Any:
-    """A mapping; "1=Relapse" items; or names, for the codes 1, 2, ..."""
+def _code_names(value: object) -> dict[str, str]:
+    """The name of each code, from a mapping, from items such as "1=Relapse", or from names for 1, 2, ..."""
     pairs = as_pairs(value)
     if pairs is None:
         pairs = {str(code): name for code, name in enumerate(as_list(value), 1)}
     return {label(code): label(name) for code, name in pairs.items()}
+
+
+def _codes(value: object) -> tuple[str, ...]:
+    """One code or several, as text."""
+    return tuple(label(code) for code in as_list(value))
 
 
 class HistoryLayout(Options):
@@ -28,11 +33,7 @@ class HistoryLayout(Options):
     time: str | None = Field(None, description="When follow-up ends, with one row a subject (time).")
     status: str | None = Field(None, description="How a row ends (status, event, CNSR).")
     censored: Annotated[
-        tuple[str, ...],
-        BeforeValidator(
-            lambda codes: tuple(map(label, as_list(codes))),
-            json_schema_input_type=str | float | list[str | float],
-        ),
+        tuple[str, ...], BeforeValidator(_codes, json_schema_input_type=str | float | list[str | float])
     ] = Field((), description="The codes that mean censoring, if not 0 or empty.")
     states: Annotated[
         Mapping[str, str], BeforeValidator(_code_names, json_schema_input_type=dict[str, str] | list[str])

@@ -1,45 +1,58 @@
-"""Which columns of a table of predictions are its keys, and which hold the probabilities."""
+"""Which columns of a table of predictions are its keys, and which hold the probabilities.
+
+A long table has one column of probabilities. A wide one has a column for each horizon, or for each state.
+"""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
+import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from predcheck.data.tables.columns import is_numeric
+from predcheck.data.tables.names import ID_NAMES
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
 from predcheck.options import Options, as_list, as_number_list, as_pairs
 from predcheck.words import label, listing
 
 UNNAMED = ""
+"""The name of a model or a state to which the predictions give none."""
 NUMBERED_STATE = re.compile(r"pstate[._]?(\d+)", re.IGNORECASE)
 """As mstate's probtrans names its columns."""
+_STANDARD_ERROR = re.compile(r"se\d+")
+_NUMBER = re.compile(r"\d+\.?\d*")
 _USUAL_NAMES = {
-    "id": ("id", "subject", "usubjid"),
+    "id": ID_NAMES,
     "horizon": ("horizon", "time"),
     "state": ("state",),
     "probability": ("probability", "risk"),
     "model": ("model",),
     "landmark": ("landmark",),
 }
+"""For each role, which is also the field of `PredictionLayout` that can name its column."""
 _NAME_THEM = "Name it, or the columns of a wide table, with Predictions(...)."
+_BESIDE_HORIZON_COLUMN = "beside a horizon column; choose horizons in the check"
+_BESIDE_STATE_COLUMN = "beside a state column; choose states in the check"
 
 
-def _horizon_columns(value: Any) -> Any:
+def _horizons_by_column(value: object) -> Mapping[str, object]:
+    """From a mapping, from items such as "risk5=5", or from numbers, which then name their own columns."""
     items = value if isinstance(value, Mapping) else as_number_list(value)
     pairs = as_pairs(items)
-    return {label(item): item for item in items} if pairs is None else pairs
+    if pairs is None:
+        return {label(item): item for item in items}
+    return pairs
 
 
-def _state_items(value: Any) -> Any:
-    return (
-        [f"{column}={name}" for column, name in value.items()]
-        if isinstance(value, Mapping)
-        else as_list(value)
-    )
+def _state_items(value: object) -> object:
+    """Names, or a mapping of columns to names, which is kept as items such as "p1=Well"."""
+    if isinstance(value, Mapping):
+        return [f"{column}={name}" for column, name in value.items()]
+    return as_list(value)
 
 
 class PredictionLayout(Options):
@@ -61,37 +74,48 @@ class PredictionLayout(Options):
     )
     horizons: Annotated[
         Mapping[str, float],
-        BeforeValidator(_horizon_columns, json_schema_input_type=dict[str, float] | list[float]),
+        BeforeValidator(_horizons_by_column, json_schema_input_type=dict[str, float] | list[float]),
     ] = Field(
         {}, description="The horizons of an array, or the horizon of each column, such as risk1=1,risk5=5."
     )
 
     def refuse_unused(self) -> None:
         if self.horizon:
-            self.refuse_stated(["horizons"], "beside a horizon column; choose horizons in the check")
+            self.refuse_stated(["horizons"], _BESIDE_HORIZON_COLUMN)
         if self.state:
-            self.refuse_stated(["states"], "beside a state column; choose states in the check")
+            self.refuse_stated(["states"], _BESIDE_STATE_COLUMN)
 
 
 def find_column(table: Table, layout: PredictionLayout, role: str) -> str | None:
-    if stated := getattr(layout, role):
+    """The stated column for a role, or else the one with a usual name."""
+    stated: str | None = getattr(layout, role)
+    if stated:
         return table.require(stated, role)
-    found = table.find_all(_USUAL_NAMES[role])
-    if role == "probability" and len(found) > 1:  # A risk group such as "high" is no probability.
-        found = [name for name in found if not np.isnan(table.numbers_or_missing(name)).all()]
-    return table.one_of(found, f"Predictions({role}=...) or --predictions-{role}", are_codes=role == "id")
+    names = table.find_all(_USUAL_NAMES[role])
+    if role == "probability" and len(names) > 1:  # A risk group such as "high" is no probability.
+        names = [name for name in names if not np.isnan(table.numbers_or_missing(name)).all()]
+    return table.one_of(names, _how_to_state(role), are_codes=role == "id")
 
 
 def id_column(table: Table, layout: PredictionLayout) -> str:
-    found = find_column(table, layout, "id")
-    return found or table.require("id", "id", "Name it with Predictions(id=...) or --predictions-id.")
+    """The subject column, which every table of predictions needs."""
+    return find_column(table, layout, "id") or table.require(
+        "id", "id", f"Name it with {_how_to_state('id')}."
+    )
+
+
+def _how_to_state(role: str) -> str:
+    return f"Predictions({role}=...) or --predictions-{role}"
 
 
 @dataclass(frozen=True)
 class PredictionColumns:
+    """The layout that a table was found to have."""
+
     keys: dict[str, str]
-    """By role, for those of model, horizon, state and subject that have a column."""
+    """By role, for those of model, horizon, state and subject that have a column, in that order."""
     values: list[str]
+    """The columns of probabilities."""
     horizons: list[float]
     """Without a horizon column: of each of the values, or the one that they share."""
     states: list[str]
@@ -103,73 +127,85 @@ class PredictionColumns:
     ) -> "PredictionColumns":
         """`chosen` are the check's horizons. One alone is that of a table which names none."""
         subject = id_column(table, layout)
-        state, probability = (find_column(table, layout, role) for role in ("state", "probability"))
+        state = find_column(table, layout, "state")
+        probability = find_column(table, layout, "probability")
         if state:
-            layout.refuse_stated(["states"], "beside a state column; choose states in the check")
+            layout.refuse_stated(["states"], _BESIDE_STATE_COLUMN)
         by_horizon = _columns_by_horizon(table, layout)
-        horizon = None if layout.horizons else _horizon_column(table, layout, subject, bool(by_horizon))
-        roles = {
-            "model": find_column(table, layout, "model"),
-            "horizon": horizon,
-            "state": state,
-            "subject": subject,
-        }
+        horizon = _horizon_column(table, layout, subject, may_be_wide=bool(by_horizon))
+        model = find_column(table, layout, "model")
+        roles = {"model": model, "horizon": horizon, "state": state, "subject": subject}
         keys = {role: name for role, name in roles.items() if name}
-        one_state = list(layout.states) or [UNNAMED]
+
         if by_horizon and not horizon:
             layout.refuse_stated(["probability"], "for a table that is wide by horizon")
-            _require_one_state(table, one_state)
+            states = _one_state(table, layout)
             if not layout.horizons:
-                _refuse_stray_columns(
-                    table, keys, list(by_horizon), "horizon", "horizons={'risk1': 1, 'risk5': 5}"
-                )
-            return cls(keys, list(by_horizon), list(by_horizon.values()), one_state)
-        horizons = [] if horizon else list(layout.horizons.values() or chosen)
-        if not horizon and len(horizons) != 1:
-            table.require(next(iter(layout.horizons), "horizon"), "horizon", _NAME_THEM)
+                example = "horizons={'risk1': 1, 'risk5': 5}"
+                _refuse_stray_columns(table, keys, by_horizon, named_after="horizon", example=example)
+            return cls(keys, list(by_horizon), list(by_horizon.values()), states)
+
+        horizons = [] if horizon else _one_horizon(table, layout, chosen)
         by_state = {} if state or layout.probability else _columns_by_state(table, layout, is_state)
-        if probability and by_state and not layout.states:
-            raise table.two_readings(
-                probability, next(iter(by_state)), "Predictions(probability=...) or states="
+        if not by_state:
+            probability = probability or _require_probability(table, layout)
+            return cls(keys, [probability], horizons, _one_state(table, layout))
+
+        if not layout.states:
+            if probability:
+                first_state = next(iter(by_state))
+                raise table.two_readings(probability, first_state, "Predictions(probability=...) or states=")
+            _refuse_stray_columns(
+                table, keys, by_state, named_after="state of the history", example="states=[...]"
             )
-        if by_state:
-            if not layout.states:
-                _refuse_stray_columns(table, keys, list(by_state), "state of the history", "states=[...]")
-            return cls(keys, list(by_state), horizons, list(by_state.values()))
-        probability = probability or table.require(
-            next(
-                (name for name in layout.states if len(layout.states) > 1 and not table.find(name)),
-                "probability",
-            ),
-            "probability",
-            _NAME_THEM,
-        )
-        _require_one_state(table, one_state)
-        return cls(keys, [probability], horizons, one_state)
+        return cls(keys, list(by_state), horizons, list(by_state.values()))
 
 
-def _require_one_state(table: Table, states: list[str]) -> None:
-    if len(states) > 1:
+def _one_state(table: Table, layout: PredictionLayout) -> list[str]:
+    if len(layout.states) > 1:
         raise InputError(f"{table.name} has no state column, so states must name its one state.")
+    return list(layout.states) or [UNNAMED]
+
+
+def _one_horizon(table: Table, layout: PredictionLayout, chosen: Sequence[float]) -> list[float]:
+    """For a table that names no horizon. It lacks a column unless just one horizon has been stated."""
+    horizons = list(layout.horizons.values() or chosen)
+    if len(horizons) != 1:
+        table.require("horizon", "horizon", _NAME_THEM)
+    return horizons
+
+
+def _require_probability(table: Table, layout: PredictionLayout) -> str:
+    """Refuse a table without probabilities. If several states are stated, name the first that it lacks."""
+    expected = "probability"
+    if len(layout.states) > 1:
+        expected = next((name for name in layout.states if not table.find(name)), expected)
+    return table.require(expected, "probability", _NAME_THEM)
 
 
 def _columns_by_horizon(table: Table, layout: PredictionLayout) -> dict[str, float]:
+    """The horizon of each column of a table that is wide by horizon: as stated, or as they are named."""
     if not layout.horizons:
-        return {name: float(name) for name in table.names if re.fullmatch(r"\d+\.?\d*", name)}
+        return {name: float(name) for name in table.names if _NUMBER.fullmatch(name)}
     if table.find("horizon"):
-        layout.refuse_stated(["horizons"], "beside a horizon column; choose horizons in the check")
-    (name, horizon), *others = layout.horizons.items()
-    is_bare_number = not others and name == label(horizon) and not table.find(name)
-    return {} if is_bare_number else dict(layout.horizons)
+        layout.refuse_stated(["horizons"], _BESIDE_HORIZON_COLUMN)
+    if len(layout.horizons) == 1:
+        ((name, horizon),) = layout.horizons.items()
+        if name == label(horizon) and not table.find(name):  # It is the horizon of the whole table.
+            return {}
+    return dict(layout.horizons)
 
 
-def _horizon_column(table: Table, layout: PredictionLayout, subject: str, is_wide: bool) -> str | None:
+def _horizon_column(table: Table, layout: PredictionLayout, subject: str, *, may_be_wide: bool) -> str | None:
     """A time column may be the follow-up instead. Horizons are the same for all subjects, and it is not."""
+    if layout.horizons:
+        return None
     time = table.find("time")
-    has_rival = is_wide or table.find("horizon")
-    if time and has_rival and not layout.horizon:
-        n_cells = table.column(time).nunique() * table.column(subject).nunique()
-        if n_cells > 2 * len(table):
+    has_other_horizons = may_be_wide or table.find("horizon")
+    if time and has_other_horizons and not layout.horizon:
+        n_combinations = table.column(time).nunique() * table.column(subject).nunique()
+        most_are_absent = n_combinations > 2 * len(table)
+        if most_are_absent:
             return table.find("horizon")
     return find_column(table, layout, "horizon")
 
@@ -177,40 +213,54 @@ def _horizon_column(table: Table, layout: PredictionLayout, subject: str, is_wid
 def _columns_by_state(
     table: Table, layout: PredictionLayout, is_state: Callable[[str], bool]
 ) -> dict[str, str]:
+    """The state of each column of a table that is wide by state."""
     if not layout.states:
         return {name: name for name in table.names if is_state(name)}
-    if all(map(table.find, layout.states)):
+    if all(table.find(name) for name in layout.states):
         return {name: name for name in layout.states}
     if pairs := as_pairs(layout.states):
-        return {table.require(column, "states"): name for column, name in pairs.items()}
-    numbered = sorted(
-        (int(found[1]), name) for name in table.names if (found := NUMBERED_STATE.fullmatch(name))
-    )
-    if numbered and len(numbered) != len(layout.states):
-        raise InputError(
-            f"{table.name} has {listing(name for _, name in numbered)}, so states must name as many."
-        )
-    return {column: name for (_, column), name in zip(numbered, layout.states, strict=False)}
+        return {table.require(column, "states"): state for column, state in pairs.items()}
+    numbered = _numbered_columns(table)
+    if not numbered:
+        return {}
+    if len(numbered) != len(layout.states):
+        raise InputError(f"{table.name} has {listing(numbered)}, so states must name as many.")
+    return dict(zip(numbered, layout.states, strict=True))
+
+
+def _numbered_columns(table: Table) -> list[str]:
+    """pstate1, pstate2 and so on, in the order of their numbers."""
+    numbered = []
+    for name in table.names:
+        if parts := NUMBERED_STATE.fullmatch(name):
+            numbered.append((int(parts[1]), name))
+    return [name for _, name in sorted(numbered)]
 
 
 def _refuse_stray_columns(
-    table: Table, keys: Mapping[str, str], taken: list[str], what: str, option: str
+    table: Table, keys: Mapping[str, str], values: Collection[str], *, named_after: str, example: str
 ) -> None:
     """Refuse a further column that looks like predictions, since its name is then probably a slip."""
-    landmark = table.find("landmark")
+    explained = {*keys.values(), *values, table.find("landmark"), ""}
     for name in table.names:
-        if name in (*keys.values(), *taken, landmark, "") or re.fullmatch(r"se\d+", name):
+        if name in explained or _STANDARD_ERROR.fullmatch(name):
             continue
         column = table.column(name)
-        if not is_numeric(column) or not column.dropna().between(0, 1).all() or not (column % 1 > 0).any():
-            continue
-        has_row_for_each = len(table) == table.column(keys["subject"]).nunique()
-        # A covariate has one value for each subject.
-        if (
-            has_row_for_each
-            or column.groupby(table.column(keys["subject"]), observed=True).nunique().max() > 1
-        ):
+        if _holds_fractions(column) and not _is_covariate(column, table.column(keys["subject"])):
             raise InputError(
-                f"{table.where(name)} holds probabilities, but is named after no {what}. Rename it, or name "
-                f"the columns to use, as in Predictions({option})."
+                f"{table.where(name)} holds probabilities, but is named after no {named_after}. Rename it, "
+                f"or name the columns to use, as in Predictions({example})."
             )
+
+
+def _holds_fractions(column: pd.Series) -> bool:
+    """Whether all values are between 0 and 1, and not all are 0 or 1."""
+    return is_numeric(column) and bool(column.dropna().between(0, 1).all() and (column % 1 > 0).any())
+
+
+def _is_covariate(column: pd.Series, ids: pd.Series) -> bool:
+    """Whether subjects have several rows, and the column one value for each subject."""
+    if len(ids) == ids.nunique():
+        return False
+    varies = column.groupby(ids, observed=True).nunique().max() > 1
+    return not varies

@@ -1,1 +1,1 @@
-"""Readers of the file formats."""
+"""Readers of the file formats. They give columns by position, and import nothing else from `data`."""

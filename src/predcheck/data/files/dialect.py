@@ -1,133 +1,132 @@
-"""The separator and the header of a table, found in its first rows."""
+"""The separator and the layout of a text table, found in its first lines."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from typing import NamedTuple
 
 from predcheck.data.files import nonmem
-from predcheck.data.tables.spelling import MISSING, is_number
+from predcheck.data.files.header import SAMPLE_ROWS, Rows, column_names, header_row, n_words
+from predcheck.data.files.spelling import MISSING
 from predcheck.errors import InputError
 
 SPACES = " "
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
-SAMPLE_ROWS = 400
-Rows = Sequence[Sequence[str]]
+"""With their names. Of two that fit equally well, the earlier is taken."""
+EMPTY_ROW_CHARACTERS = ' \t,;|"'
+"""A line with nothing but these has no field with a value."""
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a text table is written."""
+
     delimiter: str
     names: list[str]
-    skip: int
-    """Lines before the first data row."""
-    labels: str | None
+    n_lines_before_data: int
+    header_line: str | None
     """The line of names, which may come again among the rows."""
     sample: list[set[str]]
-    """The first cells of each column."""
+    """The distinct fields in the first rows of each column."""
     is_nonmem: bool
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    line = " ".join(re.sub(r"^\s*#\s+", "#", line).split()) if delimiter == SPACES else line
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+class _Fit(NamedTuple):
+    """How well a delimiter splits the lines: so many rows have the commonest width above 1."""
+
+    n_rows: int
+    width: int
 
 
-def _usual_width(rows: Rows) -> tuple[int, int]:
-    """How many rows have the commonest width above 1, and that width."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((n, width) for width, n in widths.items()), default=(0, 1))
-
-
-def _n_words(row: Sequence[str]) -> int:
-    return sum(
-        not (cell in MISSING or cell[0].isdecimal() or "**" in cell or is_number(cell)) for cell in row
-    )
-
-
-def header_row(rows: Rows, width: int) -> int:
-    """The row of names. Titles above it fill fewer columns, and rows of data have fewer words."""
-    body = [row for row in rows[(len(rows) + 1) // 2 :] or rows if len(row) == width]
-    # R leaves out the name of its row numbers, and pandas leaves it blank.
-    in_use = {i for row in body for i, cell in enumerate(row) if cell and i}
-    most_words = max(map(_n_words, body), default=0)
-    partly_filled: list[int] = []
-    for i, row in enumerate(rows):
-        may_be_title = len(row) != width or row[0].startswith(("#", "C "))
-        next_has_names = _n_words(rows[min(i + 1, len(rows) - 1)]) > most_words
-        if len(row) < width - 1 or (may_be_title and next_has_names):
-            continue
-        filled = {column for column, cell in enumerate(row, max(width - len(row), 0)) if cell}
-        if in_use <= filled and (_n_words(row) > most_words or not partly_filled):
-            return i
-        if in_use <= filled:
-            break
-        if 2 * len(filled) > len(in_use) + 1 or _n_words(row) > max(most_words, 1):
-            partly_filled.append(i)
-    return max(partly_filled, key=lambda i: _n_words(rows[i]), default=0)
-
-
-def column_names(
-    header: Sequence[str], width: int, stated: Sequence[str], source: str
-) -> tuple[list[str], bool]:
-    """The names, and whether the first row holds names rather than data."""
-    are_values = [cell in MISSING or "**" in cell or is_number(cell) for cell in header]
-    has_labels = bool(header) and not (header[0] and all(are_values))
-    if not has_labels and not stated:
-        raise InputError(f"{source} has no line of column names. Give them in order with the option names.")
-    if stated and len(stated) != width:
-        raise InputError(f"{source} has {width} columns, but {len(stated)} names were given.")
-    return list(stated or header), has_labels
-
-
-def _with_unnamed_column(names: list[str], body: Rows, is_nonmem: bool) -> list[str]:
-    """For rows with one field more than the header: notes come last, and R's row names first."""
-    if not all(row[-1] for row in body):
-        return [*names, ""]
-    if len({row[0] for row in body}) == len(body) and not is_nonmem:
-        return ["", *names]
-    return [*names, ""] if any(_n_words(row[-1:]) for row in body) else names
-
-
-def sniff(head: str, source: str, stated_names: Sequence[str]) -> Dialect:
+def sniff(head: str, file_name: str, stated_names: Sequence[str]) -> Dialect:
+    """Find the dialect from the start of a file."""
     every_line = head.split("\n")
-    filled = ((i, line) for i, line in enumerate(every_line) if line.strip(' \t,;|"'))
-    lines = dict(islice(((i, line) for i, line in filled if not nonmem.is_banner(line)), SAMPLE_ROWS))
-    if not lines:
-        raise InputError(f"{source} is empty.")
-    try:
-        split = {mark: [_split(line, mark) for line in lines.values()] for mark in DELIMITERS}
-    except csv.Error as error:
-        raise InputError(f"{source} is not a table of text: {error}.") from error
-    is_plain = [not line.startswith("#") for line in lines.values()]
-    voters = is_plain if sum(is_plain) > 1 else [True] * len(lines)
-    usual = {mark: _usual_width(list(compress(rows, voters))) for mark, rows in split.items()}
-    fit = {mark: n_rows for mark, (n_rows, _) in usual.items()}
-    delimiter = max((mark for mark in fit if mark != SPACES), key=fit.__getitem__)
-    if 2 * fit[delimiter] < fit[SPACES]:
-        delimiter = SPACES
-    elif not fit[delimiter]:
-        delimiter = ","
-    rows, line_numbers = split[delimiter], list(lines)
-    width = usual[delimiter][1]
+    line_numbers = _sampled_line_numbers(every_line)
+    if not line_numbers:
+        raise InputError(f"{file_name} is empty.")
+    lines = [every_line[number] for number in line_numbers]
+    delimiter, rows, width = _split_lines(lines, file_name)
+
     has_banner = any(map(nonmem.is_banner, every_line[: line_numbers[0]]))
     is_nonmem = has_banner or nonmem.has_default_numbers(rows[-1])
-    at = 0 if has_banner else header_row(rows, width)
-    header = re.findall(r'[^\s,"]+', lines[line_numbers[at]]) if is_nonmem else rows[at]
-    names, has_labels = column_names(header, width, stated_names, source)
-    body = [row for row in rows[at + has_labels :] if not (has_labels and row == rows[at])]
+    top = 0 if has_banner else header_row(rows, width)
+    first_row = nonmem.header_fields(lines[top]) if is_nonmem else rows[top]
+    names, has_header = column_names(first_row, width, stated_names, file_name)
+
+    body = rows[top:]
+    n_lines_before_data = line_numbers[top]
+    header_line = None
+    if has_header:
+        body = [row for row in body if row != rows[top]]
+        n_lines_before_data += 1
+        header_line = lines[top]
     if not body:
-        raise InputError(f"{source} has column names but no rows.")
+        raise InputError(f"{file_name} has column names but no rows.")
     body = [row for row in body if len(row) == width]
     if len(names) == width - 1:
         names = _with_unnamed_column(names, body, is_nonmem)
-    return Dialect(
-        delimiter=delimiter,
-        names=names,
-        skip=line_numbers[at] + has_labels,
-        labels=lines[line_numbers[at]] if has_labels else None,
-        sample=[{row[i] for row in body if i < width} - MISSING for i in range(len(names))],
-        is_nonmem=is_nonmem,
-    )
+    sample = [{row[column] for row in body if column < width} - MISSING for column in range(len(names))]
+    return Dialect(delimiter, names, n_lines_before_data, header_line, sample, is_nonmem)
+
+
+def _sampled_line_numbers(lines: Sequence[str]) -> list[int]:
+    """The positions of the first lines that are neither empty nor NONMEM's banner."""
+    numbers = []
+    for number, line in enumerate(lines):
+        if line.strip(EMPTY_ROW_CHARACTERS) and not nonmem.is_banner(line):
+            numbers.append(number)
+            if len(numbers) == SAMPLE_ROWS:
+                break
+    return numbers
+
+
+def _split_lines(lines: Sequence[str], file_name: str) -> tuple[str, Rows, int]:
+    """The delimiter that fits best, the fields of each line, and the usual number of fields."""
+    try:
+        rows_by_delimiter = {mark: [_fields(line, mark) for line in lines] for mark in DELIMITERS}
+    except csv.Error as error:
+        raise InputError(f"{file_name} is not a table of text: {error}.") from error
+    # Comments are prose, so they have no say unless there is hardly anything else.
+    telling = [position for position, line in enumerate(lines) if not line.startswith("#")]
+    if len(telling) <= 1:
+        telling = list(range(len(lines)))
+    fits = {mark: _fit([rows[position] for position in telling]) for mark, rows in rows_by_delimiter.items()}
+    delimiter = _best_delimiter(fits)
+    return delimiter, rows_by_delimiter[delimiter], fits[delimiter].width
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    if delimiter == SPACES:
+        # The # of "# ID TIME" belongs to the first name, and is no field.
+        line = " ".join(re.sub(r"^\s*#\s+", "#", line).split())
+    fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [field.strip() for field in fields]
+
+
+def _fit(rows: Rows) -> _Fit:
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max((_Fit(n_rows, width) for width, n_rows in widths.items()), default=_Fit(n_rows=0, width=1))
+
+
+def _best_delimiter(fits: Mapping[str, _Fit]) -> str:
+    """Spaces also occur in labels and as padding, so they must fit more than twice as many rows."""
+    best = max((mark for mark in fits if mark != SPACES), key=lambda mark: fits[mark].n_rows)
+    if fits[SPACES].n_rows > 2 * fits[best].n_rows:
+        return SPACES
+    if fits[best].n_rows == 0:  # The table has one column.
+        return ","
+    return best
+
+
+def _with_unnamed_column(names: list[str], body: Rows, is_nonmem: bool) -> list[str]:
+    """The names for rows with one field more than the header: notes come last, and R's row names first."""
+    if not all(row[-1] for row in body):
+        return [*names, ""]
+    first_fields_differ = len({row[0] for row in body}) == len(body)
+    if first_fields_differ and not is_nonmem:
+        return ["", *names]
+    if any(n_words(row[-1:]) for row in body):
+        return [*names, ""]
+    return names

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from predcheck.errors import InputError
 from predcheck.words import listing
@@ -36,58 +35,83 @@ _ACCEPTED = frozenset([*_RENAMED, *_TRANSLATED, *BINNING, *_OF_THE_TABLES.split(
 
 
 def recorded_options(lines: Iterable[str], command: str) -> dict[str, str]:
-    """Those that have a value. PsN leaves lists out of its record, so the command is read too."""
-    pairs = (re.fullmatch(r"-(\w+)=(.+)", line.strip()) for line in lines)
-    recorded = {pair[1]: pair[2] for pair in pairs if pair}
-    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "quoted", command)
-    # PsN saves the command without its quotes, so what follows these options may be their value.
-    unquoted = re.sub(r"(_options|_flags)=(\s*--?[\w-]+(=\S*)?)+", r"\1", unquoted)
-    for typed, value in re.findall(r"\s--?(?!no-)(\w+)=?(\S*)", unquoted):
+    """The options that have a value. PsN leaves lists out of its record, so the command is read too."""
+    recorded = {}
+    for line in lines:
+        if option := re.fullmatch(r"-(?P<name>\w+)=(?P<value>.+)", line.strip()):
+            recorded[option["name"]] = option["value"]
+    for typed, value in _typed_options(command):
         # PsN takes any abbreviation, in any letter case.
-        meant = [name for name in sorted(_ACCEPTED) if name.lower().startswith(typed.lower())]
+        meant = [name for name in _ACCEPTED if name.lower().startswith(typed.lower())]
+        is_unknown = not meant and typed.removeprefix("no") not in _ACCEPTED
         if len(meant) == 1 and meant[0] in BINNING:
             recorded.setdefault(meant[0], value)
-        elif not meant and typed.removeprefix("no") not in _ACCEPTED:
+        elif is_unknown:
             recorded.setdefault(typed, value or "1")
     return recorded
 
 
-def translated(recorded: Mapping[str, str], folder: str, has_own_bins: bool) -> dict[str, Any]:
-    """With `has_own_bins` the user has stated bins, so that PsN's may overlap."""
+def _typed_options(command: str) -> list[tuple[str, str]]:
+    """The name and the value of each option in a command, except those that are switched off with -no-."""
+    command = re.sub(r"\"[^\"]*\"|'[^']*'", "quoted", command)
+    # PsN saves the command without its quotes, so what follows these options may be their value.
+    command = re.sub(r"(_options|_flags)=(\s*--?[\w-]+(=\S*)?)+", r"\1", command)
+    return re.findall(r"\s--?(?!no-)(\w+)=?(\S*)", command)
 
-    def is_on(name: str) -> bool:
-        return recorded.get(name, "0") != "0"
 
-    accepted = _ACCEPTED | {"overlap_percent"} if has_own_bins else _ACCEPTED
-    refused = [
-        f"-{name}" for name in recorded if name not in accepted and (is_on(name) or name == "refstrat")
-    ]
+def translated(recorded: Mapping[str, str], folder: str, *, has_own_bins: bool) -> dict[str, str | bool]:
+    """The options of `vpc` that reproduce PsN's. With `has_own_bins` the user has stated other bins."""
+    _refuse_unreproduced(recorded, folder, has_own_bins=has_own_bins)
+    options: dict[str, str | bool] = {}
+    for psn_name, name in _RENAMED.items():
+        if psn_name in recorded:
+            options[name] = recorded[psn_name]
+    if "stratify_on" in recorded:  # PsN only adds any further columns to the tables.
+        options["by"] = recorded["stratify_on"].split(",")[0]
+    options["convention"] = "psn"
+    options["pool_endpoints"] = True
+    if "confidence_interval" in recorded:
+        options["interval"] = f"{recorded['confidence_interval']}e-2"  # From a percentage.
+    if _is_on(recorded, "predcorr"):
+        options["pred"] = "PRED"
+        options["correction"] = _correction(recorded)
+    if "lower_bound" in recorded:
+        options["lower_bound"] = recorded["lower_bound"]
+    if recorded.get("lnDV") == "1":
+        options["back_transform"] = "exp"
+        if "lloq" in options or "uloq" in options:
+            options["limit_scale"] = "original"
+    return options
+
+
+def _is_on(recorded: Mapping[str, str], name: str) -> bool:
+    return recorded.get(name, "0") != "0"
+
+
+def _correction(recorded: Mapping[str, str]) -> str:
+    """The kind of prediction correction. It is additive where the outcome is a logarithm."""
+    corrects_variability = _is_on(recorded, "varcorr")
+    if _is_on(recorded, "lnDV"):
+        return "additive_variability" if corrects_variability else "additive"
+    return "variability" if corrects_variability else "proportional"
+
+
+def _refuse_unreproduced(recorded: Mapping[str, str], folder: str, *, has_own_bins: bool) -> None:
+    accepted = set(_ACCEPTED)
+    if has_own_bins:  # It then does not matter that PsN's bins overlap.
+        accepted.add("overlap_percent")
+    refused = []
+    for name in recorded:
+        # The value of refstrat is a stratum, so 0 does not switch it off.
+        if name not in accepted and (_is_on(recorded, name) or name == "refstrat"):
+            refused.append(f"-{name}")
     scale = recorded.get("lnDV", "0")
     if scale not in ("0", "1", "2"):
         refused.append(f"-lnDV={scale}")
-    if is_on("varcorr") and not is_on("predcorr"):
+    if _is_on(recorded, "varcorr") and not _is_on(recorded, "predcorr"):
         refused.append("-varcorr without -predcorr")
     if refused:
         raise InputError(
             f"{folder} was run with {listing(refused)}, which predcheck does not reproduce. Name the two "
             "tables in m1, and state the options that you want."
         )
-    options: dict[str, Any] = {ours: recorded[name] for name, ours in _RENAMED.items() if name in recorded}
-    if "by" in options:  # PsN only adds any further columns to the tables.
-        options["by"] = options["by"].split(",")[0]
-    options |= {"convention": "psn", "pool_endpoints": True}
-    if "confidence_interval" in recorded:
-        options["interval"] = f"{recorded['confidence_interval']}e-2"
-    if is_on("predcorr"):
-        options["pred"] = "PRED"
-        if is_on("lnDV"):
-            options["correction"] = "additive_variability" if is_on("varcorr") else "additive"
-        else:
-            options["correction"] = "variability" if is_on("varcorr") else "proportional"
-    if "lower_bound" in recorded:
-        options["lower_bound"] = recorded["lower_bound"]
-    if scale == "1":
-        options["back_transform"] = "exp"
-        if "lloq" in options or "uloq" in options:
-            options["limit_scale"] = "original"
-    return options

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Bools
+from predcheck.data.files.spelling import Notation
 from predcheck.data.tables.conditions import Condition, failures
-from predcheck.data.tables.spelling import Notation
 from predcheck.data.tables.table import Table
 
 ColumnByName = Callable[[str], pd.Series]

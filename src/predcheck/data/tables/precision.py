@@ -6,21 +6,33 @@ import numpy as np
 
 from predcheck.arrays import Bools, Floats
 
+# Relative errors: the spacing of single-precision numbers, and half a unit in the fifth significant digit.
 _SINGLE_PRECISION = 1.2e-7
 _FIVE_DIGITS = 5.001e-5
+# NONMEM prints 1.2345E+00 by default.
+_NONMEM_DECIMALS = 4
+# Numbers with more decimals than this count as not rounded.
 _MOST_DECIMALS = 9
+# What arithmetic in double precision may leave in a number.
+_RELATIVE_NOISE = 1e-13
+_ABSOLUTE_NOISE = 1e-12
 
 
 def _decimals(values: Floats) -> int | None:
-    """The fewest decimals that spell all the values, or None if they are not rounded."""
+    """The fewest decimals that spell all these non-negative values, or None if they are not rounded."""
     for decimals in range(_MOST_DECIMALS + 1):
-        if (np.abs(np.round(values, decimals) - values) <= 1e-13 * values).all():
+        if (np.abs(np.round(values, decimals) - values) <= _RELATIVE_NOISE * values).all():
             return decimals
     return None
 
 
 def _magnitude(values: Floats) -> Floats:
+    """The power of 10 at or below each non-negative value."""
     return np.asarray(10 ** np.floor(np.log10(np.maximum(values, 1e-300))))
+
+
+def _half_unit(decimals: int) -> float:
+    return 0.5 * 10.0**-decimals
 
 
 @dataclass(frozen=True)
@@ -32,23 +44,35 @@ class Precision:
     of_magnitude: float
     """Half a unit in the last significant digit of a number between 1 and 10."""
     relative: float
+    """A share of the number, for rounding that its digits do not show."""
 
     @classmethod
     def of(cls, values: Floats, from_nonmem: bool = False) -> "Precision":
-        """Values as round as 0.5 or 24 are nominal rather than rounded, and count as NONMEM prints them."""
+        """The precision that a column's digits show.
+
+        Values as round as 0.5 or 24 are nominal rather than rounded, and count as NONMEM prints them.
+        """
         values = np.unique(np.abs(values[np.isfinite(values)]))
         decimals = _decimals(values)
-        after_first_digit = _decimals(values / _magnitude(values))
         is_nominal = decimals is not None and decimals < 2
-        absolute = 0.0 if decimals is None else 0.5 * 10.0 ** -(4 if is_nominal else decimals)
-        if after_first_digit is None:
+        if decimals is None:
+            absolute = 0.0
+        elif is_nominal:
+            absolute = _half_unit(_NONMEM_DECIMALS)
+        else:
+            absolute = _half_unit(decimals)
+
+        mantissa_decimals = _decimals(values / _magnitude(values))
+        if mantissa_decimals is None:
             # A change of unit hides that NONMEM rounded them.
-            return cls(absolute, 0.0, _FIVE_DIGITS if from_nonmem else _SINGLE_PRECISION)
-        if is_nominal or after_first_digit < 3:
-            after_first_digit = max(after_first_digit, 4)
-        return cls(absolute, 0.5 * 10.0**-after_first_digit, _SINGLE_PRECISION)
+            relative = _FIVE_DIGITS if from_nonmem else _SINGLE_PRECISION
+            return cls(absolute, of_magnitude=0.0, relative=relative)
+        if is_nominal or mantissa_decimals < 3:
+            mantissa_decimals = max(mantissa_decimals, _NONMEM_DECIMALS)
+        return cls(absolute, of_magnitude=_half_unit(mantissa_decimals), relative=_SINGLE_PRECISION)
 
     def coarser(self, other: "Precision") -> "Precision":
+        """The precision that allows for the errors of either."""
         return Precision(
             max(self.absolute, other.absolute),
             max(self.of_magnitude, other.of_magnitude),
@@ -56,17 +80,19 @@ class Precision:
         )
 
     def close(self, first: Floats, second: Floats) -> Bools:
-        """Two missing values are alike."""
+        """Row by row, whether rounding explains the difference. Two missing values are alike."""
         with np.errstate(invalid="ignore"):
             size = np.maximum(np.abs(first), np.abs(second))
             rounding = np.maximum(self.absolute, self.of_magnitude * _magnitude(size))
-            is_close = np.abs(first - second) <= rounding + self.relative * size + 1e-12
-        return np.asarray(
-            is_close & np.isfinite(size) | (first == second) | np.isnan(first) & np.isnan(second)
-        )
+            tolerance = rounding + self.relative * size + _ABSOLUTE_NOISE
+            is_close = (np.abs(first - second) <= tolerance) & np.isfinite(size)
+        both_missing = np.isnan(first) & np.isnan(second)
+        return np.asarray(is_close | (first == second) | both_missing)
 
 
 def same_numbers(first: Floats, second: Floats) -> Bools:
-    """Row by row, at the precision of the coarser column."""
-    equal = np.asarray(first == second)
-    return equal if equal.all() else Precision.of(first).coarser(Precision.of(second)).close(first, second)
+    """Row by row, whether two columns agree at the precision of the coarser one."""
+    is_equal = np.asarray(first == second)
+    if is_equal.all():
+        return is_equal
+    return Precision.of(first).coarser(Precision.of(second)).close(first, second)

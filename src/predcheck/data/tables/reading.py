@@ -3,23 +3,25 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeGuard, runtime_checkable
 
 import pandas as pd
 
 from predcheck.data.files.formats import open_reader
-from predcheck.data.files.reader import FileOptions, FrameReader, Reader
+from predcheck.data.files.reader import COMMENT_LINE, FileOptions, FrameReader, Reader
 from predcheck.data.files.source import Source
-from predcheck.data.tables.joining import Consecutive, column_key, side_by_side
-from predcheck.data.tables.spelling import Notation
+from predcheck.data.files.spelling import Notation
+from predcheck.data.tables.consecutive import Consecutive, have_same_columns
+from predcheck.data.tables.joining import side_by_side
 from predcheck.data.tables.subjects import returning_ids
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
-from predcheck.keywords import NamesLike, stated_options, with_options
+from predcheck.keywords import LevelsLike, NamesLike, stated_options, with_options
 from predcheck.options import as_list
 from predcheck.words import listing
 
 
+@runtime_checkable
 class HasToPandas(Protocol):
     """A frame of polars or pyarrow."""
 
@@ -27,93 +29,19 @@ class HasToPandas(Protocol):
 
 
 FilePath = str | PathLike[str]
-TableLike = pd.DataFrame | HasToPandas | Mapping[str, Any] | FilePath | Sequence[FilePath] | Table
+# A column's name may be a number, and only Any admits mappings with either kind of key.
+TableLike = pd.DataFrame | HasToPandas | Mapping[Any, object] | FilePath | Sequence[FilePath] | Table
 """A pandas or polars frame, a mapping of columns, a path, or a list of paths."""
 
-
-def _joined(readers: Mapping[Source, Reader]) -> Reader:
-    paths = [source.path for source in readers]
-    frames = {}
-    for source, reader in readers.items():
-        name = str(source.path) if source.name in frames else source.name
-        frames[name] = Table(source.name, reader, paths).frame
-    frame, left_out = side_by_side(frames)
-    parts = list(readers.values())
-    joined = FrameReader(frame, f"{parts[0].description}, joined from {len(parts)} files")
-    joined.is_nonmem = any(part.is_nonmem for part in parts)
-    joined.notation = max(parts, key=lambda part: not part.is_nonmem).notation
-    joined.left_out = {"comment line": sum(part.left_out.get("comment line", 0) for part in parts)} | left_out
-    return joined
-
-
-def open_sources(sources: Sequence[Source], options: FileOptions) -> Table:
-    name = listing((source.name for source in dict.fromkeys(Source(source.path) for source in sources)), 3)
-    paths = [source.path for source in sources]
-    readers = {source: open_reader(source, options) for source in sources}
-    if len(readers) < len(sources):
-        raise InputError(f"{name}: a file is named twice.")
-    first, *others = readers.values()
-    used = {option for reader in readers.values() for option in reader.options_used}
-    unused = [option for option in FileOptions.model_fields if option not in used]
-    options.refuse_stated(unused, f"for {name}, which is a {first.description}")
-    if not others:
-        return Table(name, first, paths)
-    if all(sorted(map(column_key, other.names)) == sorted(map(column_key, first.names)) for other in others):
-        return Table(name, Consecutive([first, *others]), paths)
-    return Table(name, _joined(readers), paths)
-
-
-def is_path(source: object) -> bool:
-    several = isinstance(source, list | tuple) and len(source) > 0 and all(map(is_path, source))
-    return several or isinstance(source, str | PathLike)
-
-
-def _what_the_file_told(table: Table) -> dict[str, Any]:
-    """What a frame's cells do not show. pandas carries it through filters and copies."""
-    return {
-        "is_nonmem": table.is_nonmem,
-        "notation": list(table.notation),
-        "left_out": table.reader.left_out,
-    }
-
-
-def _from_frame(source: pd.DataFrame, role: str) -> Table:
-    named_levels = [name for name in source.index.names if name is not None and name not in source]
-    reader = FrameReader(source.reset_index(named_levels) if named_levels else source, "data frame")
-    table = Table(source.attrs.get("file", f"The {role}"), reader)
-    if told := source.attrs.get("predcheck"):
-        reader.is_nonmem = told["is_nonmem"]
-        reader.notation = Notation(*told["notation"])
-        reader.left_out = told["left_out"]
-        table.subjects_in_file = told["subjects"]
-    return table
-
-
-def as_table(source: TableLike, role: str, options: FileOptions | None = None) -> Table:
-    if is_path(source):
-        paths = source if isinstance(source, list | tuple) else [source]
-        return open_sources([Source.at(Path(path)) for path in paths], options or FileOptions())
-    if options:
-        options.refuse_stated(FileOptions.model_fields, "for a table that is not a file")
-    if isinstance(source, Table):
-        return source
-    if hasattr(source, "to_pandas"):
-        source = source.to_pandas()
-    elif isinstance(source, Mapping):
-        source = pd.DataFrame(source)
-    if not isinstance(source, pd.DataFrame):
-        raise InputError(
-            f"The {role} must be a pandas or polars frame or a path, not {type(source).__name__}."
-        )
-    return _from_frame(source, role)
+_MOST_FILES_NAMED = 3
 
 
 @with_options(FileOptions)
 def read_table(
     source: TableLike,
     *,
-    columns: Sequence[str] | None = None,
-    names: NamesLike = (),
+    columns: NamesLike | None = None,
+    names: LevelsLike = (),
     sheet: str | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
@@ -132,9 +60,103 @@ def read_table(
     if columns is None:
         frame = table.frame
     else:
-        names = list(dict.fromkeys(table.require(name, "in columns") for name in as_list(columns)))
-        frame = table.read(names)[names]
+        wanted = list(dict.fromkeys(table.require(name, "in columns") for name in as_list(columns)))
+        frame = table.read(wanted)[wanted]
     if table.paths:
-        frame.attrs["file"] = table.name
-        frame.attrs["predcheck"] = _what_the_file_told(table) | {"subjects": returning_ids(table, frame)}
+        _remember_file(frame, table)
     return frame
+
+
+def as_table(source: object, role: str, options: FileOptions | None = None) -> Table:
+    """The table for anything `TableLike`; all else is refused. Messages call a frame by its `role`."""
+    if is_path(source):
+        paths = [source] if isinstance(source, str | PathLike) else source
+        return open_sources([Source.at(Path(path)) for path in paths], options or FileOptions())
+    if options:
+        options.refuse_stated(FileOptions.model_fields, "for a table that is not a file")
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, Mapping):
+        source = pd.DataFrame(dict(source))
+    elif not isinstance(source, pd.DataFrame) and isinstance(source, HasToPandas):
+        source = source.to_pandas()
+    if not isinstance(source, pd.DataFrame):
+        raise InputError(
+            f"The {role} must be a pandas or polars frame or a path, not {type(source).__name__}."
+        )
+    return _from_frame(source, role)
+
+
+def is_path(source: object) -> TypeGuard[FilePath | Sequence[FilePath]]:
+    """Whether it is a path, or a list of paths."""
+    if isinstance(source, list | tuple):
+        return len(source) > 0 and all(map(is_path, source))
+    return isinstance(source, str | PathLike)
+
+
+def open_sources(sources: Sequence[Source], options: FileOptions) -> Table:
+    """One table from one file, from several with the same columns, or from the tables of one run."""
+    paths = [source.path for source in sources]
+    name = listing((path.name for path in dict.fromkeys(paths)), _MOST_FILES_NAMED)
+    readers = [open_reader(source, options) for source in sources]
+    if len(set(sources)) < len(sources):
+        raise InputError(f"{name}: a file is named twice.")
+    used = {option for reader in readers for option in reader.options_used}
+    unused = [option for option in FileOptions.model_fields if option not in used]
+    options.refuse_stated(unused, f"for {name}, which is a {readers[0].description}")
+    if len(readers) == 1:
+        return Table(name, readers[0], paths)
+    if have_same_columns(readers):
+        return Table(name, Consecutive(readers), paths)
+    return Table(name, _joined(paths, readers), paths)
+
+
+def _joined(paths: Sequence[Path], readers: Sequence[Reader]) -> Reader:
+    """Read files with different columns, and put them side by side."""
+    frames: dict[str, pd.DataFrame] = {}
+    for path, reader in zip(paths, readers, strict=True):
+        unique_name = str(path) if path.name in frames else path.name
+        frames[unique_name] = Table(path.name, reader, paths).frame
+    frame, unmatched = side_by_side(frames)
+    n_comments = sum(reader.left_out.get(COMMENT_LINE, 0) for reader in readers)
+    # NONMEM's tables hold only numbers, so any text that is still to be read comes from another file.
+    reader_of_text = next((reader for reader in readers if not reader.is_nonmem), readers[0])
+    return FrameReader(
+        frame,
+        f"{readers[0].description}, joined from {len(readers)} files",
+        notation=reader_of_text.notation,
+        is_nonmem=any(reader.is_nonmem for reader in readers),
+        left_out={COMMENT_LINE: n_comments, **unmatched},
+    )
+
+
+def _remember_file(frame: pd.DataFrame, table: Table) -> None:
+    """Record what the file showed and the frame does not. pandas carries it through filters and copies."""
+    frame.attrs["file"] = table.name
+    frame.attrs["predcheck"] = {
+        "is_nonmem": table.is_nonmem,
+        "notation": list(table.notation),
+        "left_out": table.reader.left_out,
+        "subjects": returning_ids(table, frame),
+    }
+
+
+def _from_frame(frame: pd.DataFrame, role: str) -> Table:
+    """A frame as a table, with its named index levels as columns and with all it remembers of its file."""
+    name = frame.attrs.get("file", f"The {role}")
+    remembered = frame.attrs.get("predcheck")
+    named_levels = [level for level in frame.index.names if level is not None and level not in frame]
+    if named_levels:
+        frame = frame.reset_index(named_levels)
+    if not remembered:
+        return Table(name, FrameReader(frame, "data frame"))
+    reader = FrameReader(
+        frame,
+        "data frame",
+        notation=Notation(*remembered["notation"]),
+        is_nonmem=remembered["is_nonmem"],
+        left_out=remembered["left_out"],
+    )
+    table = Table(name, reader)
+    table.subjects_in_file = remembered["subjects"]
+    return table
