@@ -97,10 +97,8 @@ class Condition:
                 raise InputError(f"The filter {self.text!r} must compare with a number.")
             return np.asarray(_ORDERINGS[self.comparison](numbers, limit))
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        is_named: Bools = np.asarray(self._matches(pd.Series(distinct)).any(axis=0))[codes]
-        if self.comparison in _NEGATIONS:
-            return ~is_named
-        return is_named
+        is_named = np.asarray(self._matches(pd.Series(distinct)).any(axis=0))[codes]
+        return np.asarray(~is_named if self.comparison in _NEGATIONS else is_named)
 
     def _numbers(self) -> Floats:
         return as_numbers(pd.Series(self.values), f"The filter {self.text!r}")
