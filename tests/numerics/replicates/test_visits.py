@@ -149,21 +149,6 @@ def test_automatic_bins_equal_the_literal_rule(kind, seed, min_count):
     assert list(counts) == literal_counts(x, subjects, min_count)
 
 
-def test_tied_times_get_the_variance_of_a_twentieth_of_the_way_to_the_next_visit():
-    times = np.array([0, 0.01, 0.3, 0.35, 1])
-    counts = np.array([30, 2, 4, 1, 6])
-    x = np.repeat(times, counts)
-    expected = [tie_variance(x, time, 3) for time in times]
-    np.testing.assert_allclose(visits._tie_variances(times, times, counts, 3), expected)
-
-
-@pytest.mark.parametrize(("n_steps", "variance"), [(9, 0), (10, 1 / 30**2 / 12)])
-def test_only_a_step_that_occurs_ten_times_is_a_clocks(n_steps, variance):
-    times = np.append(np.arange(n_steps + 1) / 30, [0.5, 1]).round(10)
-    expected = [variance] * (n_steps + 1) + [0, 0]
-    np.testing.assert_allclose(visits._rounding_variances(times), expected, rtol=1e-6)
-
-
 @pytest.mark.parametrize("min_count", [1, 7])
 def test_the_cost_of_a_bin_of_several_runs(min_count):
     times = np.sort(np.random.default_rng(1).random(12))
@@ -211,25 +196,3 @@ def test_where_a_bin_may_start_among_many_times():
 def test_a_visit_needs_ten_records(times, counts, edges):
     x = np.repeat(times, counts).astype(float)
     assert list(visits.automatic_edges(x, np.arange(len(x)), None)) == edges
-
-
-@pytest.mark.parametrize(
-    ("sd_to_gap", "sd_to_time", "n_subjects", "is_one_visit"),
-    [
-        (0.99, 0.24, 81, True),
-        (0.99, -0.24, 81, True),
-        (1.01, 0.24, 81, False),
-        (0.99, 0.26, 81, False),
-        (0.99, 0.24, 80, False),
-    ],
-)
-def test_one_visit_stands_apart_is_short_and_sees_each_subject_once(
-    sd_to_gap, sd_to_time, n_subjects, is_one_visit
-):
-    deviations = np.linspace(-1, 1, 120)
-    visit = deviations + deviations.std() / sd_to_time
-    gap = deviations.std() / sd_to_gap
-    x = np.concatenate([[visit[0] - 50], visit, [visit[-1] + gap]])
-    edges = np.array([x[0], visit[0] - 25, visit[-1] + gap / 2, x[-1]])
-    split = visits._split_large_bins(x, np.arange(122) % n_subjects, edges, 40, 10)
-    assert list(np.histogram(x, split)[0]) == ([1, 120, 1] if is_one_visit else [1, 40, 40, 40, 1])

@@ -12,6 +12,8 @@ from math import log
 import numpy as np
 
 from predcheck.arrays import Floats, Ints
+from predcheck.numerics.replicates.large_bins import split_large_bins
+from predcheck.numerics.replicates.time_variances import rounding_variances, tie_variances
 from predcheck.numerics.shared import binning
 from predcheck.numerics.shared.distinct_values import (
     UNIT_FREE_DECIMALS,
@@ -25,26 +27,12 @@ _LEAST_VISIT_COUNT = 10
 """So few records may be a visit, so that a small substudy keeps its own."""
 _MOST_VISITS = 30
 _PENALTY = 1.5
-"""Times log n, for each bin: ½ log n for each of its mean, variance and share, as in the BIC."""
+"""Times log n, for each bin. That equals what the BIC charges for a mean, a variance and a share."""
 _PENALTY_GROWTH = 1.5
 """The factor by which the penalty rises for as long as there are too many visits."""
 _LEAST_GAIN_A_RECORD = 0.05
 _MOST_RUNS = 160
 """The search takes time and memory in the square of the number of runs."""
-
-_TIE_SD_SHARE = 0.05
-"""The SD of tied times, as a share of the way to the next visit."""
-_LEAST_DISTANCE = 1e-9
-"""Times that the scaling rounds to one value would otherwise have no variance."""
-_STEP_DECIMALS = 8
-"""Steps between times are equal if they agree to so many decimals."""
-_LEAST_CLOCK_STEPS = 10
-"""A step that occurs so often is taken for the resolution of a clock."""
-
-_SHORT_VISIT = 0.25
-"""The SD of a visit's times is below this share of their mean."""
-_MOST_RECORDS_A_SUBJECT = 1.5
-"""A visit has fewer records than this for each of its subjects."""
 
 
 def automatic_edges(x: Floats, subjects: Ints, min_count: int | None) -> Floats:
@@ -59,7 +47,7 @@ def automatic_edges(x: Floats, subjects: Ints, min_count: int | None) -> Floats:
     if len(values) == 1 or len(x) < 2 * least_visit_count:
         return edges_of_one_bin(values)
     cuts = _cuts_between_visits(values, counts, least_visit_count, usual_count)
-    return _split_large_bins(x, subjects, edges_at(values, cuts), usual_count, least_part_count)
+    return split_large_bins(x, subjects, edges_at(values, cuts), usual_count, least_part_count)
 
 
 def _cuts_between_visits(values: Floats, counts: Ints, min_count: int, usual_count: float) -> Ints:
@@ -70,8 +58,8 @@ def _cuts_between_visits(values: Floats, counts: Ints, min_count: int, usual_cou
     is_planned = counts >= usual_count / 2
     # Tied times have no variance, and their bin would cost −∞. So each time gets a variance of its own.
     variances = np.maximum(
-        _tie_variances(times, time_since_zero, counts, min_count),
-        np.where(is_planned, 0, _rounding_variances(times)),
+        tie_variances(times, time_since_zero, counts, min_count),
+        np.where(is_planned, 0, rounding_variances(times)),
     )
     run_starts = _run_starts(times, counts)
     costs = _bin_costs(times, counts, variances, run_starts, min_count)
@@ -85,50 +73,6 @@ def _cuts_between_visits(values: Floats, counts: Ints, min_count: int, usual_cou
     count_before_run = np.append(0, np.add.reduceat(counts, run_starts).cumsum())
     first_runs = _without_slight_cuts(first_runs, costs, count_before_run)
     return run_starts[first_runs[1:]]
-
-
-def _tie_variances(times: Floats, time_since_zero: Floats, counts: Ints, min_count: int) -> Floats:
-    """For each time, the square of a twentieth of the way to the next visit, on the nearer side.
-
-    That visit lies as many records away as are tied, and at least `min_count`, so that a few late samples do
-    not pass for it. It is never taken to be further away than time zero, or than the range of the times.
-    """
-    n_records_away = np.maximum(counts, min_count)
-    count_through = counts.cumsum()
-    first_record = count_through - counts
-    last_record = count_through - 1
-
-    def time_of(record: Ints) -> Floats:
-        """The time of a record, by its index in order of time. Beyond the records it is infinite."""
-        padded_times = np.concatenate([[-np.inf], times, [np.inf]])
-        index = np.searchsorted(np.append(0, count_through), record, side="right")
-        return np.asarray(padded_times[index])
-
-    to_earlier_visit = times - time_of(first_record - n_records_away)
-    to_later_visit = time_of(last_record + n_records_away) - times
-    to_zero = np.where(time_since_zero == 0, np.inf, time_since_zero)
-    distance = np.minimum.reduce([to_earlier_visit, to_later_visit, to_zero])
-    sd = _TIE_SD_SHARE * np.clip(distance, _LEAST_DISTANCE, 1)
-    return np.asarray(sd**2)
-
-
-def _rounding_variances(times: Floats) -> Floats:
-    """For each time, step²/12 if a clock's step leads to it or from it, and else 0.
-
-    That is the variance of an error spread evenly over one step. Of two such steps, the smaller counts.
-    """
-    steps = np.diff(times).round(_STEP_DECIMALS)
-    _, kind_of_step, n_of_kind = np.unique(steps, return_inverse=True, return_counts=True)
-    clock_steps = np.where(n_of_kind[kind_of_step] >= _LEAST_CLOCK_STEPS, steps, np.nan)
-    step = np.nan_to_num(_lesser_on_either_side(clock_steps))
-    return np.asarray(step**2 / 12)
-
-
-def _lesser_on_either_side(gaps: Floats) -> Floats:
-    """From the n − 1 gaps between n items, the lesser gap beside each item. A missing gap does not count."""
-    gap_before = np.append(np.nan, gaps)
-    gap_after = np.append(gaps, np.nan)
-    return np.asarray(np.fmin(gap_before, gap_after))
 
 
 def _run_starts(times: Floats, counts: Ints) -> Ints:
@@ -217,43 +161,3 @@ def _without_slight_cuts(first_runs: Ints, costs: Floats, count_before_run: Ints
             break
         first_runs = np.delete(first_runs, gain_a_record.argmin() + 1)
     return first_runs
-
-
-def _split_large_bins(x: Floats, subjects: Ints, edges: Floats, usual_count: float, min_count: int) -> Floats:
-    """The edges, once each bin that is no single visit is split into parts of about the usual count.
-
-    Evenly spread times fit one wide bin best, which would hide every trend within it.
-    """
-    bins = binning.assign(x, edges)
-    counts = np.bincount(bins)
-    x_min, x_max = binning.extents(x, bins, len(counts))
-    gap_to_neighbour = _lesser_on_either_side(x_min[1:] - x_max[:-1])
-    n_parts = np.minimum(np.rint(counts / usual_count), counts // min_count).astype(int)
-
-    inner_edges = [edges[1:-1]]
-    for large_bin in np.flatnonzero(n_parts > 1):
-        in_bin = bins == large_bin
-        if not _is_one_visit(x[in_bin], subjects[in_bin], gap_to_neighbour[large_bin]):
-            inner_edges.append(_edges_between_parts(x[in_bin], n_parts[large_bin], min_count))
-    return np.concatenate([edges[:1], np.sort(np.concatenate(inner_edges)), edges[-1:]])
-
-
-def _is_one_visit(x: Floats, subjects: Ints, gap_to_neighbour: float) -> bool:
-    """Whether a bin stands apart from its neighbours, is short beside its time, and sees each subject once.
-
-    A bin without neighbours has a missing gap, and is no visit.
-    """
-    sd = x.std()
-    stands_apart = sd < gap_to_neighbour
-    is_short = sd < _SHORT_VISIT * abs(x.mean())
-    if not (stands_apart and is_short):
-        return False
-    return len(x) < _MOST_RECORDS_A_SUBJECT * len(np.unique(subjects))
-
-
-def _edges_between_parts(x: Floats, n_parts: int, min_count: int) -> Floats:
-    """The inner edges of a split by count. Tied times can leave a part too small, which is then merged."""
-    edges = binning.equal_count(x, n_parts)
-    merged_part = binning.merge_sparse(x, binning.assign(x, edges), len(edges) - 1, min_count)
-    still_parts_two = np.diff(merged_part) > 0
-    return edges[1:-1][still_parts_two]

@@ -46,3 +46,10 @@ def edges_at(values: Floats, cuts: Ints) -> Floats:
 def edges_of_one_bin(values: Floats) -> Floats:
     """The least and the greatest of the distinct values."""
     return values[[0, -1]]
+
+
+def lesser_on_either_side(gaps: Floats) -> Floats:
+    """From the n − 1 gaps between n items, the lesser gap beside each item. A missing gap does not count."""
+    gap_before = np.append(np.nan, gaps)
+    gap_after = np.append(gaps, np.nan)
+    return np.asarray(np.fmin(gap_before, gap_after))

@@ -110,7 +110,7 @@ class Scatter:
         radius = window_radius(self.x, self.weights, grid, span)
         # Grid points × runs, since the points of a run share their c.
         coefficients = local_line_coefficients(
-            self.run_x, self.run_weights, grid, radius, x_range=np.ptp(self.x)
+            self.run_x, self.run_weights, grid, radius, x_range=float(np.ptp(self.x))
         )
         fitted = (coefficients * self.run_weights) @ self.run_y
 
