@@ -87,7 +87,7 @@ def test_estimates_and_errors_equal_the_literal_version(seed, origin, block):
     predictions = flat_predictions(history["id"], horizons, STATES)
     predictions["probability"] = np.random.default_rng(seed).random(len(predictions))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(aalen_johansen, "_BLOCK_VALUES", block)
+        patch.setattr(aalen_johansen, "_PERIOD_VALUES", block)
         summary = pc.horizon_error(history, predictions, origin=origin, **ANY_PREDICTIONS).summary.set_index(
             ["horizon", "state"]
         )

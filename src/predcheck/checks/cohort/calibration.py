@@ -1,26 +1,35 @@
 """Calibration by risk level at each horizon, from jackknife pseudo-values."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from predcheck.arrays import Floats, Ints
+from predcheck.checks.cohort.cells.account import account_of
+from predcheck.checks.cohort.cells.cell import Cell, Columns, Rows
 from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
-from predcheck.checks.cohort.cells.group import PseudoCell
 from predcheck.checks.cohort.cells.options import CohortOptions
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.data.cohort.history import HistoryLike
 from predcheck.data.cohort.predictions import PredictionsLike
 from predcheck.keywords import LevelsLike, NamesLike, NumbersLike, stated_options, with_options
+from predcheck.numerics.cohort.calibration import (
+    cohort_size,
+    distances,
+    guarded_band,
+    normal_band,
+    observed_over_expected,
+)
 from predcheck.numerics.cohort.intervals import effective_size, normal_critical_value, wilson
-from predcheck.numerics.cohort.recalibration import intercept_and_slope
+from predcheck.numerics.cohort.recalibration import calibration_intercept, calibration_slope
 from predcheck.numerics.shared.smoothing import Means, Scatter
 
 EVENTS_A_FIT = 300
+"""With fewer events in each local fit, noise alone gives a perfect model a notable ICI."""
 _LEAST_SPAN = 0.33
 _HISTOGRAM_BINS = 40
 
@@ -41,7 +50,7 @@ class SmoothOptions(CohortOptions):
     )
 
     def grid(self, scatter: Scatter) -> tuple[Floats, Ints]:
-        """Where the curve is given, and the unbroken segment that each point belongs to."""
+        """Give the x at which the curve is drawn, and the unbroken segment that each belongs to."""
         if self.curve == "guarded":
             return scatter.supported_grid()
         grid = scatter.whole_grid()
@@ -50,8 +59,27 @@ class SmoothOptions(CohortOptions):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CalibrationResult(CohortResult):
-    """`summary` has the indices, `curves` the smooth curves, `groups` the risk groups and
-    `distribution` a histogram of the predictions."""
+    """Observed against predicted probability, for each horizon and state.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        One row for each `horizon` and `state`. `observed` is the overall probability and `predicted` the
+        mean prediction. `oe` is their ratio, with an interval from `oe_lower` to `oe_upper`. `intercept`
+        (ideally 0) and `slope` (ideally 1) are on the complementary log-log scale, with the standard errors
+        `intercept_se` and `slope_se`. `ici`, `e50` and `e90` are the mean, median and 90th percentile of the
+        distance between the curve and the predictions, and `ici_perfect` is the mean that noise alone would
+        give. `span` is the share of subjects in each local fit.
+    curves : DataFrame
+        The smooth curve of each `horizon` and `state`: at each `predicted` probability, the `observed` one,
+        with a pointwise band from `lower` to `upper`. `segment` numbers the curve's unbroken stretches.
+    groups : DataFrame
+        One row for each `horizon`, `state` and group of similar predictions: its mean `predicted` and its
+        `observed` probability, an interval for that from `lower` to `upper`, and its `n` subjects.
+    distribution : DataFrame
+        A histogram of the predictions for each `horizon` and `state`: `predicted` is the centre of a bin
+        that has any, and `n` their number.
+    """
 
     check: ClassVar[str] = "calibration"
     own_keys = (HORIZON, STATE)
@@ -63,116 +91,15 @@ class CalibrationResult(CohortResult):
     distribution: pd.DataFrame
 
     def without_individuals(self) -> Self:
-        keys = [*self.strata, "horizon", "state"]
+        """Move the curves and histograms to round values, and drop the groups of one subject."""
+        keys = [key.name for key in self.keys]
+        curves = privacy.curves_on_round_grid(self.curves, keys, "predicted", ["observed", "lower", "upper"])
         return replace(
             super().without_individuals(),
-            curves=privacy.curves_on_round_grid(
-                self.curves, keys, "predicted", ["observed", "lower", "upper"]
-            ),
+            curves=curves,
             groups=self.groups[self.groups["n"] > 1],
             distribution=privacy.histograms_on_round_steps(self.distribution, keys, "predicted"),
         )
-
-
-class _Tables(NamedTuple):
-    summary: dict[str, Any]
-    curve: dict[str, Any]
-    groups: dict[str, Any]
-    distribution: dict[str, Any]
-
-
-def _ratio_columns(scatter: Scatter, z: float) -> dict[str, float]:
-    """O/E, with an interval on the log scale from each subject's influence y/O − p/E."""
-    observed = scatter.mean(scatter.y)
-    expected = scatter.mean(scatter.x)
-    ratio = observed / expected if expected > 0 else np.nan
-    log_se = np.nan
-    if ratio > 1e-12:
-        influence = scatter.weights * (scatter.y / observed - scatter.x / expected)
-        log_se = np.linalg.norm(influence) / len(influence)
-    ends = {"oe_lower": ratio * np.exp(-z * log_se), "oe_upper": ratio * np.exp(z * log_se)}
-    return {"observed": observed, "predicted": expected, "oe": ratio, **ends}
-
-
-def _cohort_size(scatter: Scatter) -> float:
-    """How many fully followed subjects would estimate the overall probability as well."""
-    observed = scatter.mean(scatter.y)
-    se = np.linalg.norm(scatter.weights * (scatter.y - observed)) / len(scatter.y)
-    return float(effective_size(np.array(observed), se, _kish_size(scatter)))
-
-
-def _kish_size(scatter: Scatter) -> float:
-    return len(scatter.y) / scatter.mean(scatter.weights)
-
-
-def _automatic_span(scatter: Scatter) -> float:
-    """A fit needs events, or for a probability above a half, subjects without one."""
-    observed = scatter.mean(scatter.y)
-    events = _cohort_size(scatter) * min(observed, 1 - observed)
-    if not events > EVENTS_A_FIT:
-        return 1.0
-    return max(round(EVENTS_A_FIT / events, 2), _LEAST_SPAN)
-
-
-def _normal_band(curve: Means, z: float) -> tuple[Floats, Floats]:
-    return np.clip(curve.y - z * curve.se, 0, 1), np.clip(curve.y + z * curve.se, 0, 1)
-
-
-def _guarded_band(curve: Means, scatter: Scatter, z: float) -> tuple[Floats, Floats]:
-    """Wilson's band, widened to the normal one wherever that reaches further.
-
-    Where events are few the sandwich error collapses, and Wilson's band at the smoother's own size does
-    not. At the very end of the curve the noise comes from higher risks, which only the sandwich error sees.
-    """
-    own_size = curve.size * _cohort_size(scatter) / _kish_size(scatter)
-    wilson_lower, wilson_upper = wilson(curve.y, own_size, z)
-    lower, upper = _normal_band(curve, z)
-    return np.minimum(lower, wilson_lower), np.maximum(upper, wilson_upper)
-
-
-def _distance_columns(curve: Means, scatter: Scatter) -> dict[str, float]:
-    """A perfect model's curve is still off by its noise, whose mean size is SE·√(2/π)."""
-    distance = np.abs(np.interp(scatter.x, curve.x, curve.y) - scatter.x)
-    if scatter.is_weighted and not np.isnan(distance).any():
-        e50, e90 = np.quantile(distance, [0.5, 0.9], weights=scatter.weights, method="inverted_cdf")
-    else:
-        e50, e90 = np.quantile(distance, [0.5, 0.9])
-    noise = scatter.mean(np.interp(scatter.x, curve.x, curve.se)) * np.sqrt(2 / np.pi)
-    return {"ici": scatter.mean(distance), "e50": e50, "e90": e90, "ici_perfect": noise}
-
-
-def _group_columns(scatter: Scatter, n_groups: int, z: float) -> dict[str, Any]:
-    groups, n = scatter.group_means(n_groups)
-    observed = np.clip(groups.y, 0, 1)
-    lower, upper = wilson(observed, effective_size(observed, groups.se, groups.size), z)
-    return {"predicted": groups.x, "observed": observed, "lower": lower, "upper": upper, "n": n}
-
-
-def _histogram(ordered: Floats) -> dict[str, Any]:
-    edges = np.linspace(ordered[0], ordered[-1], _HISTOGRAM_BINS + 1)
-    counts = np.diff([0, *np.searchsorted(ordered, edges[1:-1]), len(ordered)])
-    centres = (edges[1:] + edges[:-1]) / 2
-    return {"predicted": centres[counts > 0], "n": counts[counts > 0]}
-
-
-def _calibrate(cell: PseudoCell, options: SmoothOptions) -> _Tables:
-    z = normal_critical_value(options.interval)
-    scatter = Scatter(cell.predicted, cell.pseudo, cell.weights)
-    span = options.span or _automatic_span(scatter)
-    grid, segment = options.grid(scatter)
-    curve = scatter.smooth(span, grid)
-    if options.curve == "guarded":
-        curve = curve._replace(y=np.clip(curve.y, 0, 1))
-        lower, upper = _guarded_band(curve, scatter, z)
-    else:
-        lower, upper = _normal_band(curve, z)
-    indices = _ratio_columns(scatter, z) | intercept_and_slope(scatter) | _distance_columns(curve, scatter)
-    return _Tables(
-        indices | {"span": span},
-        {"predicted": curve.x, "observed": curve.y, "lower": lower, "upper": upper, "segment": segment},
-        _group_columns(scatter, options.groups, z),
-        _histogram(scatter.x),
-    )
 
 
 @with_options(SmoothOptions)
@@ -205,10 +132,102 @@ def calibration(
     history, predictions
         As for `horizon_error`.
     """
-    settings = stated_options(SmoothOptions, locals())
-    cohort = Cohort.of(history, predictions, settings)
-    cells = [_calibrate(cell, settings) for cell in cohort.pseudo_cells()]
-    summary, curves, groups, distribution = map(cohort.cell_table, zip(*cells, strict=True))
+    return _check(history, predictions, stated_options(SmoothOptions, locals()))
+
+
+class _Calibration(NamedTuple):
+    """One cell's rows of each table."""
+
+    summary: Rows
+    curve: Rows
+    groups: Rows
+    distribution: Rows
+
+
+def _check(history: HistoryLike, predictions: PredictionsLike, options: SmoothOptions) -> CalibrationResult:
+    cohort = Cohort.of(history, predictions, options)
+    by_cell = [_calibrate(cell, options) for cell in cohort.cells()]
     return CalibrationResult(
-        **cohort.result_fields(), summary=summary, curves=curves, groups=groups, distribution=distribution
+        **account_of(cohort),
+        options=cohort.options,
+        summary=cohort.table([rows.summary for rows in by_cell]),
+        curves=cohort.table([rows.curve for rows in by_cell]),
+        groups=cohort.table([rows.groups for rows in by_cell]),
+        distribution=cohort.table([rows.distribution for rows in by_cell]),
     )
+
+
+def _calibrate(cell: Cell, options: SmoothOptions) -> _Calibration:
+    """Set a cell's pseudo-values against its predictions."""
+    z = normal_critical_value(options.interval)
+    scatter = Scatter(cell.predicted, cell.pseudo_values, cell.sampling_weights)
+    span = options.span or _automatic_span(scatter)
+    grid, segment = options.grid(scatter)
+    curve = scatter.smooth(span, grid)
+    if options.curve == "guarded":
+        curve = curve._replace(y=np.clip(curve.y, 0, 1))
+        lower, upper = guarded_band(curve, scatter, z)
+    else:
+        lower, upper = normal_band(curve, z)
+    points: Columns = {
+        "predicted": curve.x,
+        "observed": curve.y,
+        "lower": lower,
+        "upper": upper,
+        "segment": segment,
+    }
+    return _Calibration(
+        summary=cell.rows({**_indices(scatter, curve, z), "span": span}),
+        curve=cell.rows(points),
+        groups=cell.rows(_risk_groups(scatter, options.groups, z)),
+        distribution=cell.rows(_histogram(scatter.x)),
+    )
+
+
+def _automatic_span(scatter: Scatter) -> float:
+    """Give the share of subjects that holds enough events, or non-events if those are fewer."""
+    observed = scatter.mean(scatter.y)
+    n_events = cohort_size(scatter) * min(observed, 1 - observed)
+    if n_events > EVENTS_A_FIT:
+        return max(round(EVENTS_A_FIT / n_events, 2), _LEAST_SPAN)
+    return 1.0
+
+
+def _indices(scatter: Scatter, curve: Means, z: float) -> Columns:
+    """Give the numbers that each sum up a cell's calibration."""
+    ratio = observed_over_expected(scatter, z)
+    intercept = calibration_intercept(scatter)
+    slope = calibration_slope(scatter)
+    distance = distances(curve, scatter)
+    return {
+        "observed": scatter.mean(scatter.y),
+        "predicted": scatter.mean(scatter.x),
+        "oe": ratio.value,
+        "oe_lower": ratio.lower,
+        "oe_upper": ratio.upper,
+        "intercept": intercept.value,
+        "intercept_se": intercept.se,
+        "slope": slope.value,
+        "slope_se": slope.se,
+        "ici": distance.mean,
+        "e50": distance.median,
+        "e90": distance.ninetieth_percentile,
+        "ici_perfect": distance.mean_from_noise,
+    }
+
+
+def _risk_groups(scatter: Scatter, n_groups: int, z: float) -> Columns:
+    """Give the mean pseudo-value of groups of similar predictions, with Wilson's interval."""
+    means, n_subjects = scatter.group_means(n_groups)
+    observed = np.clip(means.y, 0, 1)
+    lower, upper = wilson(observed, effective_size(observed, means.se, otherwise=means.size), z)
+    return {"predicted": means.x, "observed": observed, "lower": lower, "upper": upper, "n": n_subjects}
+
+
+def _histogram(ordered: Floats) -> Columns:
+    """Count the increasing predictions in bins of equal width, and give the bins that have any."""
+    edges = np.linspace(ordered[0], ordered[-1], _HISTOGRAM_BINS + 1)
+    n_below_inner_edges = np.searchsorted(ordered, edges[1:-1])
+    counts = np.diff(n_below_inner_edges, prepend=0, append=len(ordered))
+    centres = (edges[1:] + edges[:-1]) / 2
+    return {"predicted": centres[counts > 0], "n": counts[counts > 0]}

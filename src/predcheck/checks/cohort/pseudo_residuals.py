@@ -1,12 +1,14 @@
 """Who is mispredicted: pseudo-value minus prediction, against a covariate."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import pandas as pd
 from pydantic import Field
 
 from predcheck.checks.cohort.calibration import SmoothOptions
+from predcheck.checks.cohort.cells.account import account_of
+from predcheck.checks.cohort.cells.cell import Columns, Rows
 from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import HORIZON, STATE
@@ -25,7 +27,18 @@ class ResidualOptions(SmoothOptions):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ResidualResult(CohortResult):
-    """`summary` has the mean residual of groups along the covariate, and `curves` its smooth."""
+    """The mean residual, pseudo-value minus prediction, along a covariate.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        One row for each `horizon`, `state` and group of subjects with similar values of the covariate: their
+        mean value `x`, their mean residual `error`, its interval from `lower` to `upper`, and their number
+        `n`.
+    curves : DataFrame
+        The smooth curve of each `horizon` and `state`: at each value `x` of the covariate, the mean residual
+        `error`, with a pointwise band from `lower` to `upper`. `segment` numbers its unbroken stretches.
+    """
 
     check: ClassVar[str] = "pseudo_residuals"
     own_keys = (HORIZON, STATE)
@@ -35,10 +48,12 @@ class ResidualResult(CohortResult):
     curves: pd.DataFrame
 
     def without_individuals(self) -> Self:
-        keys = [*self.strata, "horizon", "state"]
-        curves = privacy.curves_on_round_grid(self.curves, keys, "x", ["error", "lower", "upper"])
+        """Move the curves to round values, and drop the groups of one subject."""
+        keys = [key.name for key in self.keys]
         return replace(
-            super().without_individuals(), curves=curves, summary=self.summary[self.summary["n"] > 1]
+            super().without_individuals(),
+            curves=privacy.curves_on_round_grid(self.curves, keys, "x", ["error", "lower", "upper"]),
+            summary=self.summary[self.summary["n"] > 1],
         )
 
 
@@ -73,28 +88,34 @@ def pseudo_residuals(
     history, predictions
         As for `horizon_error`.
     """
-    settings = stated_options(ResidualOptions, locals())
-    cohort = Cohort.of(history, predictions, settings, needed=[settings.covariate])
-    covariate = as_numbers(
-        cohort.members.column(settings.covariate, "covariate"), f"The covariate {settings.covariate}"
-    )
-    z = normal_critical_value(settings.interval)
+    return _check(history, predictions, stated_options(ResidualOptions, locals()))
 
-    def columns(curve: Means) -> dict[str, Any]:
-        return {
-            "x": curve.x,
-            "error": curve.y,
-            "lower": curve.y - z * curve.se,
-            "upper": curve.y + z * curve.se,
-        }
 
-    groups, curves = [], []
-    for cell in cohort.pseudo_cells():
-        scatter = Scatter(covariate[cell.members], cell.pseudo - cell.predicted, cell.weights)
-        means, n = scatter.group_means(settings.groups)
-        groups.append(columns(means) | {"n": n})
-        grid, segment = settings.grid(scatter)
-        curves.append(columns(scatter.smooth(settings.span, grid)) | {"segment": segment})
+def _check(history: HistoryLike, predictions: PredictionsLike, options: ResidualOptions) -> ResidualResult:
+    cohort = Cohort.of(history, predictions, options, needed=[options.covariate])
+    column = cohort.members.column(options.covariate, "covariate")
+    covariate = as_numbers(column, f"The covariate {options.covariate}")
+    z = normal_critical_value(options.interval)
+
+    groups: list[Rows] = []
+    curves: list[Rows] = []
+    for cell in cohort.cells():
+        residuals = cell.pseudo_values - cell.predicted
+        scatter = Scatter(covariate[cell.group.members], residuals, cell.sampling_weights)
+        means, n_subjects = scatter.group_means(options.groups)
+        groups.append(cell.rows({**_with_intervals(means, z), "n": n_subjects}))
+        grid, segment = options.grid(scatter)
+        curve = scatter.smooth(options.span, grid)
+        curves.append(cell.rows({**_with_intervals(curve, z), "segment": segment}))
+
     return ResidualResult(
-        **cohort.result_fields(), summary=cohort.cell_table(groups), curves=cohort.cell_table(curves)
+        **account_of(cohort),
+        options=cohort.options,
+        summary=cohort.table(groups),
+        curves=cohort.table(curves),
     )
+
+
+def _with_intervals(means: Means, z: float) -> Columns:
+    """Give mean residuals with their normal intervals."""
+    return {"x": means.x, "error": means.y, "lower": means.y - z * means.se, "upper": means.y + z * means.se}

@@ -1,15 +1,17 @@
 """Brier score, scaled Brier score and AUC at each horizon."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import NormalDist
-from typing import Any, ClassVar, Literal
+from math import comb
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
+from predcheck.checks.cohort.cells.account import account_of
+from predcheck.checks.cohort.cells.cell import Cell, Columns, Rows
 from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
-from predcheck.checks.cohort.cells.group import WeightedCell
 from predcheck.checks.cohort.cells.options import CohortOptions
 from predcheck.checks.shared.keys import HORIZON, STATE, Key
 from predcheck.data.cohort.history import HistoryLike
@@ -17,18 +19,37 @@ from predcheck.data.cohort.predictions import PredictionsLike
 from predcheck.errors import check_limit
 from predcheck.keywords import LevelsLike, NamesLike, NumbersLike, stated_options, with_options
 from predcheck.numerics.cohort import scoring
-from predcheck.numerics.cohort.intervals import normal_critical_value
+from predcheck.numerics.cohort.intervals import normal_critical_value, two_sided_p_value
 from predcheck.numerics.cohort.scoring import Score
 
-_RANGES = {"brier": (0, 1), "ipa": (-np.inf, 1), "auc": (0, 1)}
-_CONTRAST_COLUMNS = ["cell", "score", "reference", "difference", "se", "lower", "upper", "p_value"]
-
 SCORE = Key("score", label="", order="as listed", own_axis="y")
+
+_RANGES = {"brier": (0, 1), "ipa": (-np.inf, 1), "auc": (0, 1)}
+"""The values that each score can take, and so the ends of its interval."""
+_DIFFERENCE_COLUMNS = (SCORE.name, "reference", "difference", "se", "lower", "upper", "p_value")
+
+_Scores = dict[str, Score]
+"""The scores of one cell, by name."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ScoresResult(CohortResult):
-    """`summary` has the scores, and `differences` each model's minus each earlier one's."""
+    """Accuracy and discrimination, for each horizon and state.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        One row for each `horizon` and `state`. `brier` is the Brier score, with the standard error `brier_se`
+        and an interval from `brier_lower` to `brier_upper`. `ipa` is the scaled Brier score, with `ipa_se`,
+        `ipa_lower` and `ipa_upper`. `auc` is the area under the ROC curve, with `auc_se`, `auc_lower` and
+        `auc_upper`.
+    differences : DataFrame
+        One row for each pair of models, `horizon`, `state` and `score`. `difference` is the score of `model`
+        minus that of the earlier model `reference`. It has the paired standard error `se`, an interval from
+        `lower` to `upper`, and a two-sided `p_value`. With one model there are no rows.
+    censoring_states : tuple of str
+        The states that each have a censoring hazard of their own, if there are several.
+    """
 
     check: ClassVar[str] = "scores"
     own_keys = (HORIZON, STATE, SCORE)
@@ -36,34 +57,6 @@ class ScoresResult(CohortResult):
 
     differences: pd.DataFrame
     censoring_states: tuple[str, ...]
-    """The states that each have a censoring hazard of their own, if there are several."""
-
-
-def _scores_by_model(cell: WeightedCell) -> list[dict[str, Score]]:
-    null = scoring.null_brier(cell.outcome, cell.weights)
-    by_model = []
-    for predicted in cell.predicted:
-        brier = scoring.brier(predicted, cell.outcome, cell.weights)
-        auc = scoring.auc(predicted, cell.outcome, cell.weights)
-        by_model.append({"brier": brier, "ipa": scoring.scaled_brier(brier, null), "auc": auc})
-    return by_model
-
-
-def _columns(scores: dict[str, Score], z: float) -> dict[str, float]:
-    columns: dict[str, float] = {}
-    for name, score in scores.items():
-        se = score.se
-        lower, upper = np.clip([score.value - z * se, score.value + z * se], *_RANGES[name])
-        columns |= {name: score.value, f"{name}_se": se, f"{name}_lower": lower, f"{name}_upper": upper}
-    return columns
-
-
-def _contrast(score: Score, reference: Score, z: float) -> list[float]:
-    """The two scores share subjects, so their influences are subtracted before squaring."""
-    difference = score.value - reference.value
-    se = Score(difference, score.influence - reference.influence).se
-    p_value = 2 * NormalDist().cdf(-abs(difference) / se) if se > 0 else np.nan
-    return [difference, se, difference - z * se, difference + z * se, p_value]
 
 
 @with_options(CohortOptions)
@@ -93,27 +86,73 @@ def scores(
     history, predictions
         As for `horizon_error`.
     """
-    settings = stated_options(CohortOptions, locals())
-    cohort = Cohort.of(history, predictions, settings)
+    return _check(history, predictions, stated_options(CohortOptions, locals()))
+
+
+def _check(history: HistoryLike, predictions: PredictionsLike, options: CohortOptions) -> ScoresResult:
+    cohort = Cohort.of(history, predictions, options)
     models = cohort.predicted.models
-    check_limit("pairs of models × cells", cohort.n_cells * (len(models) - 1) // 2, "The check")
-    z = normal_critical_value(settings.interval)
-    censoring_states = cohort.censoring_states
-    rows: dict[int, dict[str, float]] = {}
-    contrasts: list[list[Any]] = []
-    for subgroup, group in enumerate(cohort.groups):
-        for cell in group.weighted_cells(by_state=bool(censoring_states)):
-            by_model = _scores_by_model(cell)
-            numbers = [cohort.cell_number(subgroup, m, cell.horizon, cell.state) for m in range(len(models))]
-            rows |= {number: _columns(each, z) for number, each in zip(numbers, by_model, strict=True)}
-            for earlier, later in combinations(range(len(models)), 2):
-                for name in _RANGES:
-                    contrast = _contrast(by_model[later][name], by_model[earlier][name], z)
-                    contrasts.append([numbers[later], name, models[earlier], *contrast])
-    paired = pd.DataFrame(sorted(contrasts, key=lambda row: row[0]), columns=_CONTRAST_COLUMNS)
+    n_cells_a_model = cohort.n_cells // len(models)
+    check_limit("pairs of models × cells", comb(len(models), 2) * n_cells_a_model, "The check")
+    z = normal_critical_value(options.interval)
+
+    summary: list[Rows] = []
+    differences: list[Rows] = []
+    for cells in cohort.cells_by_model():
+        by_model = _scores_by_model(cells)
+        for cell, cell_scores in zip(cells, by_model, strict=True):
+            summary.append(cell.rows(_summary_columns(cell_scores, z)))
+        for earlier, later in combinations(range(len(models)), 2):
+            for name in _RANGES:
+                difference = by_model[later][name].minus(by_model[earlier][name])
+                differences.append(
+                    cells[later].rows(_difference_columns(name, models[earlier], difference, z))
+                )
+
     return ScoresResult(
-        **cohort.result_fields(),
-        summary=cohort.cell_table([rows[number] for number in sorted(rows)]),
-        differences=cohort.table(paired.pop("cell").to_numpy(int), dict(paired.items())),
-        censoring_states=censoring_states,
+        **account_of(cohort),
+        options=cohort.options,
+        summary=cohort.table(summary),
+        differences=cohort.table(differences or [Rows.none(_DIFFERENCE_COLUMNS)]),
+        censoring_states=cohort.censoring_states,
     )
+
+
+def _scores_by_model(cells: Sequence[Cell]) -> list[_Scores]:
+    """Score the cells of one horizon and state, which share their outcomes and so their null model."""
+    outcome = cells[0].outcome
+    weights = cells[0].censoring_weights
+    null = scoring.null_brier(outcome, weights)
+    by_model = []
+    for cell in cells:
+        brier = scoring.brier(cell.predicted, outcome, weights)
+        auc = scoring.auc(cell.predicted, outcome, weights)
+        by_model.append({"brier": brier, "ipa": scoring.scaled_brier(brier, null), "auc": auc})
+    return by_model
+
+
+def _summary_columns(cell_scores: _Scores, z: float) -> Columns:
+    """Give each score with its standard error and its normal interval, kept within the score's range."""
+    columns = {}
+    for name, score in cell_scores.items():
+        se = score.se
+        lower, upper = np.clip([score.value - z * se, score.value + z * se], *_RANGES[name])
+        columns[name] = score.value
+        columns[f"{name}_se"] = se
+        columns[f"{name}_lower"] = lower
+        columns[f"{name}_upper"] = upper
+    return columns
+
+
+def _difference_columns(score_name: str, reference: str, difference: Score, z: float) -> Columns:
+    """Give a paired difference with its normal interval and test."""
+    se = difference.se
+    return {
+        SCORE.name: score_name,
+        "reference": reference,
+        "difference": difference.value,
+        "se": se,
+        "lower": difference.value - z * se,
+        "upper": difference.value + z * se,
+        "p_value": two_sided_p_value(difference.value, se),
+    }

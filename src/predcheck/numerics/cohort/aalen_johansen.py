@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from predcheck.arrays import STAYS, Floats, Ints
-from predcheck.numerics.cohort.paths import Paths, count_up_to
+from predcheck.numerics.cohort.paths import Paths
+from predcheck.numerics.cohort.ticks import count_up_to
 
-_BLOCK_VALUES = 2**22
+_PERIOD_VALUES = 2**22
 _FEW_MATRICES = 32
 
 
@@ -97,7 +98,7 @@ class _Events:
             np.add.at(total[k], subjects, terms[k])
 
 
-def aalen_johansen(paths: Paths, horizons: Ints, states: Ints, with_influence: bool = True) -> Occupation:
+def _in_one_stratum(paths: Paths, horizons: Ints, states: Ints, with_influence: bool) -> Occupation:
     """State occupation at increasing horizons, for folded paths."""
     s = paths.n_states
     events = _Events(paths)
@@ -115,7 +116,7 @@ def aalen_johansen(paths: Paths, horizons: Ints, states: Ints, with_influence: b
     last_seen, low = paths.stop.max(initial=0), 0
     for h, events_by_horizon in enumerate(np.searchsorted(events.times, horizons, side="right").tolist()):
         while low < events_by_horizon:
-            high = min(events_by_horizon, low + _BLOCK_VALUES // s**2)
+            high = min(events_by_horizon, low + _PERIOD_VALUES // s**2)
             step, per_subject, moves = events.next_block(low, high)
             after = np.einsum("j,ujk->uk", p, _running_products(step))
             if with_influence:
@@ -130,3 +131,29 @@ def aalen_johansen(paths: Paths, horizons: Ints, states: Ints, with_influence: b
         )
         np.take(total, states, axis=0, out=influence[h], mode="clip")
     return Occupation(probability, influence)
+
+
+def aalen_johansen(
+    paths: Paths, horizons: Ints, states: Ints, *, strata: Ints, with_influence: bool = True
+) -> Occupation:
+    """The strata's own estimates pₛ, averaged by their shares πₛ.
+
+    That equals weighting by the inverse of each stratum's censoring curve. A subject's influence is
+    πₛ·Uᵢ through their stratum's estimate, plus shareᵢ·(pₛ − p) through its size.
+    """
+    if strata.min() == strata.max():
+        return _in_one_stratum(paths, horizons, states, with_influence)
+    members = [np.flatnonzero(strata == code) for code in np.flatnonzero(np.bincount(strata))]
+    shares = [paths.shares[subjects].sum() for subjects in members]
+    parts = [_in_one_stratum(paths.of_subjects(each), horizons, states, with_influence) for each in members]
+    probability = np.clip(np.average([part.probability for part in parts], 0, shares), 0, 1)
+    if not with_influence:
+        return Occupation(probability, parts[0].influence)
+    by_stratum = np.empty((*probability.shape, len(paths)))
+    first = 0
+    for subjects, share, part in zip(members, shares, parts, strict=True):
+        own = by_stratum[..., first : first + len(subjects)]
+        np.multiply(share, part.influence, out=own)
+        own += (part.probability - probability)[..., None] * paths.shares[subjects]
+        first += len(subjects)
+    return Occupation(probability, by_stratum.take(np.argsort(np.concatenate(members)), axis=-1))

@@ -2,76 +2,124 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from predcheck.arrays import Floats, Ints
 
 BLOCK = 128
-_DRAWS = 20_000
-_NOISE = 1e-4
+"""The errors of this many estimates are drawn together, for a simultaneous band."""
+_N_BATCHES = 10
+_DRAWS_A_BATCH = 2000
+_STEADYING_VARIANCE = 1e-4
+"""States sum to 1, so a block is singular. Without this much noise, rounding grows from block to block."""
 _NO_VARIANCE = 1e-20
+_NO_EIGENVALUE = 1e-10
+_ROUNDING = 1e-12
 
 
 def normal_critical_value(level: float) -> float:
+    """Give the z for which a standard normal value lies within ±z with the chance `level`."""
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
-def windows(n_cells: int) -> list[slice]:
-    """Each block of cells, together with the block before it."""
-    return [slice(max(first - BLOCK, 0), first + BLOCK) for first in range(0, n_cells, BLOCK)]
-
-
-def _power(matrix: Floats, exponent: float) -> Floats:
-    """The symmetric root is unique, so the same draws give the same value on every machine."""
-    values, vectors = np.linalg.eigh(matrix)
-    is_positive = values > 1e-10
-    return np.asarray((vectors * is_positive * np.where(is_positive, values, 1) ** exponent) @ vectors.T)
-
-
-def _conditional_draw(covariance: Floats, n_earlier: int, noise: float) -> tuple[Floats, Floats]:
-    """A and B such that A·(the earlier block) + B·(new noise) has the right correlations."""
-    varies = np.flatnonzero(np.diag(covariance) > _NO_VARIANCE)
-    sd = np.sqrt(np.diag(covariance)[varies])
-    correlation = covariance[np.ix_(varies, varies)] / np.outer(sd, sd) + noise * np.eye(len(sd))
-    k = int(np.searchsorted(varies, n_earlier))
-    regression = correlation[k:, :k] @ _power(correlation[:k, :k], -1)
-    return regression, _power(correlation[k:, k:] - regression @ correlation[:k, k:], 0.5)
-
-
-def sup_t_critical_value(covariances: Sequence[Floats], level: float, seed: int) -> float:
-    """The quantile of the largest absolute standardised error; cells without variance are left out.
-
-    `covariances` are those of the `windows`. Each block is drawn given only the one before it, since errors
-    at later horizons depend on earlier ones through the latest. That keeps the cost linear in the horizons.
-    """
-    # States sum to 1, so a block is singular. Without some noise, rounding would grow from block to block.
-    noise = _NOISE if len(covariances) > 1 else 0
-    steps = [_conditional_draw(each, BLOCK if i else 0, noise) for i, each in enumerate(covariances)]
-    pointwise = normal_critical_value(level)
-    if sum(len(root) for _, root in steps) < 2:
-        return pointwise
-    generator = np.random.default_rng(seed)
-    largest = np.zeros((10, _DRAWS // 10))
-    for of_batch in largest:
-        errors = np.empty((0, len(of_batch)))
-        for regression, root in steps:
-            innovation = root @ generator.standard_normal((len(root), len(of_batch)))
-            errors = regression @ errors + innovation if len(errors) else innovation
-            np.maximum(of_batch, np.abs(errors).max(axis=0, initial=0), out=of_batch)
-    return max(pointwise, float(np.quantile(largest, level)))
+def two_sided_p_value(estimate: float, se: float) -> float:
+    """Give 2·Φ(−|estimate|/SE), which is missing without a positive standard error."""
+    if not se > 0:
+        return np.nan
+    return 2 * NormalDist().cdf(-abs(estimate) / se)
 
 
 def effective_size(observed: Floats, se: Floats | float, otherwise: Floats | Ints | float) -> Floats:
-    """o(1 − o)/SE²: the size of a sample whose plain proportion is as precise. `otherwise` at 0 and 1."""
-    spread = observed * (1 - observed)
+    """Give o(1 − o)/SE²: the size of a sample whose plain proportion is as precise as each observed o.
+
+    Where o is 0 or 1, the size is `otherwise`.
+    """
+    binomial_variance = observed * (1 - observed)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(spread > 1e-12, spread / np.square(se), otherwise)
+        return np.where(binomial_variance > _ROUNDING, binomial_variance / np.square(se), otherwise)
 
 
 def wilson(observed: Floats, size: Floats, critical: float) -> tuple[Floats, Floats]:
-    """Wilson's score interval: (o + q/2 ± √(q·o(1 − o) + q²/4))/(1 + q), with q = z²/size."""
-    q = critical**2 / np.maximum(size, 1e-12)
+    """Give the lower and upper ends of Wilson's score interval for each observed o.
+
+    They are (o + q/2 ± √(q·o(1 − o) + q²/4))/(1 + q), with q = z²/size.
+    """
+    q = critical**2 / np.maximum(size, _ROUNDING)
     centre = (observed + q / 2) / (1 + q)
-    half = np.sqrt(q * observed * (1 - observed) + q**2 / 4) / (1 + q)
-    return np.clip(centre - half, 0, observed), np.clip(centre + half, observed, 1)
+    half_width = np.sqrt(q * observed * (1 - observed) + q**2 / 4) / (1 + q)
+    # Only rounding could put an end outside 0 to 1, or on the wrong side of o.
+    return np.clip(centre - half_width, 0, observed), np.clip(centre + half_width, observed, 1)
+
+
+def windows(n_estimates: int) -> list[slice]:
+    """Give each block of the estimates, together with the block before it."""
+    return [slice(max(first - BLOCK, 0), first + BLOCK) for first in range(0, n_estimates, BLOCK)]
+
+
+def sup_t_critical_value(covariances: Sequence[Floats], level: float, seed: int) -> float:
+    """Give the `level` quantile of the largest absolute standardised error, from normal draws.
+
+    `covariances` are the square matrices of the `windows`, and estimates without variance are left out. Each
+    block is drawn given only the one before it, since errors at later horizons depend on earlier ones
+    through the latest. That keeps the cost linear in the horizons.
+    """
+    added_variance = _STEADYING_VARIANCE if len(covariances) > 1 else 0
+    blocks = [_conditional_block(covariances[0], 0, added_variance)]
+    blocks += [_conditional_block(covariance, BLOCK, added_variance) for covariance in covariances[1:]]
+    pointwise = normal_critical_value(level)
+    if sum(len(block.root) for block in blocks) <= 1:
+        return pointwise
+    generator = np.random.default_rng(seed)
+    largest = [_largest_errors(blocks, generator) for _ in range(_N_BATCHES)]
+    # The chance of the draws must not make the band narrower than a pointwise one.
+    return max(pointwise, float(np.quantile(largest, level)))
+
+
+class _Block(NamedTuple):
+    """A block's standardised errors are regression·(those of the block before) + root·(new normal draws)."""
+
+    regression: Floats
+    root: Floats
+
+
+def _conditional_block(covariance: Floats, n_earlier: int, added_variance: float) -> _Block:
+    """Condition a window's block on its first `n_earlier` estimates.
+
+    With the correlations R, the regression is R₂₁R₁₁⁻¹, and the root is (R₂₂ − R₂₁R₁₁⁻¹R₁₂)^½.
+    """
+    varying = np.flatnonzero(np.diag(covariance) > _NO_VARIANCE)
+    sd = np.sqrt(np.diag(covariance)[varying])
+    correlation = covariance[np.ix_(varying, varying)] / np.outer(sd, sd) + added_variance * np.eye(len(sd))
+    n_earlier_varying = int(np.searchsorted(varying, n_earlier))
+    earlier = slice(None, n_earlier_varying)
+    later = slice(n_earlier_varying, None)
+    regression = correlation[later, earlier] @ _power(correlation[earlier, earlier], -1)
+    unexplained = correlation[later, later] - regression @ correlation[earlier, later]
+    return _Block(regression, _power(unexplained, 0.5))
+
+
+def _power(matrix: Floats, exponent: float) -> Floats:
+    """Raise a symmetric matrix's positive eigenvalues to a power, and set the others to 0.
+
+    Unlike the eigenvectors, this power is unique, so the same draws give the same value on every machine.
+    """
+    eigenvalues, eigenvectors = np.linalg.eigh(matrix)
+    is_positive = eigenvalues > _NO_EIGENVALUE
+    powers = np.zeros(len(eigenvalues))
+    powers[is_positive] = eigenvalues[is_positive] ** exponent
+    return np.asarray((eigenvectors * powers) @ eigenvectors.T)
+
+
+def _largest_errors(blocks: Sequence[_Block], generator: np.random.Generator) -> Floats:
+    """Draw a batch of all the standardised errors, and give the largest absolute one of each draw."""
+    largest: Floats = np.zeros(_DRAWS_A_BATCH)
+    earlier: Floats = np.empty((0, _DRAWS_A_BATCH))
+    for block in blocks:
+        errors = block.root @ generator.standard_normal((len(block.root), _DRAWS_A_BATCH))
+        if len(earlier):
+            errors += block.regression @ earlier
+        largest = np.maximum(largest, np.abs(errors).max(axis=0, initial=0))
+        earlier = errors
+    return largest

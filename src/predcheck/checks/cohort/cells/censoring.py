@@ -1,38 +1,50 @@
 """What censoring may depend on: the stated columns, or by default the predicted risk."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Floats, Ints
+from predcheck.checks.cohort.cells.risk_strata import RankedScore, merged_strata
 from predcheck.data.tables.columns import is_numeric
 from predcheck.data.tables.keys import Strata, levels_of
 from predcheck.errors import InputError, check_limit
-from predcheck.numerics.cohort.censoring import CoxModel, RiskSets, followed_size, trend_p_value
+from predcheck.numerics.cohort.censoring import CoxModel, RiskSets, trend_p_value
 from predcheck.numerics.cohort.paths import Paths
-from predcheck.numerics.shared import binning
+
+# The adjustments, as a result's `censoring` table names them.
+PLAIN = "none"
+BY_RISK = "predicted risk"
+BY_STRATA = "strata"
+BY_COX = "Cox model"
+BY_WEIGHTS = "weights"
 
 TREND_LEVEL = 0.01
-PLAIN, BY_RISK, BY_STRATA, BY_COX, BY_WEIGHTS = "none", "predicted risk", "strata", "Cox model", "weights"
+"""Below this p-value, censoring is taken to depend on predicted risk."""
 _MOST_CODES = 8
-_RARE = 10
-_LEAST_SIZE = 5
+"""A numeric column with no more values than this is always taken for codes."""
+_FEWEST_SUBJECTS_A_CODE = 10
 _FACTOR = re.compile(r"factor\((.+)\)")
 
 
 def column_name(term: str) -> str:
-    """A term of `censoring_by` is a column, or factor(column) if its numbers are codes."""
-    found = _FACTOR.fullmatch(term)
-    return found[1] if found else term
+    """Give the column of a term of `censoring_by`, which is a name, or factor(name) for numeric codes."""
+    match = _FACTOR.fullmatch(term)
+    return match[1] if match else term
 
 
-def members_of(codes: Ints) -> list[Ints]:
-    order = np.argsort(codes.astype(np.int16), kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+class StrataRun(NamedTuple):
+    """Consecutive horizons that are estimated within the same strata."""
+
+    horizons: range
+    """Their positions among the predicted horizons."""
+    strata: Ints
+    """The code of each subject."""
 
 
 @dataclass(frozen=True)
@@ -41,113 +53,95 @@ class Censoring:
 
     method: str
     strata: Ints
+    """The code of each subject, before any merging."""
     covariates: Floats
-    """Of the Cox model, covariates × subjects; none for the other methods."""
+    """Those of the Cox model, standardised: covariates × subjects. The other methods have none."""
     continuous: tuple[str, ...] = ()
     """The columns that the Cox model takes as numbers."""
+    by_state: bool = False
+    """Whether censoring weights are estimated within the current state."""
     p_value: float = np.nan
-    """Of the test for a trend in predicted risk, where it was made."""
+    """That of the test for a trend in predicted risk, where it was made."""
 
     @classmethod
-    def none(cls, n: int, method: str = PLAIN) -> "Censoring":
-        return cls(method, np.zeros(n, np.int64), np.empty((0, n)))
+    def without_strata(cls, n_subjects: int, method: str = PLAIN) -> "Censoring":
+        """Give one censoring hazard for all the subjects."""
+        return cls(method, np.zeros(n_subjects, np.int64), np.empty((0, n_subjects)))
 
     @classmethod
     def stated(cls, terms: Mapping[str, pd.Series], paths: Paths, last_horizon: int) -> "Censoring":
-        """Strata of the columns, or a Cox model of them all if one is continuous."""
-        n = len(paths)
-        continuous = tuple(
-            term
-            for term, column in terms.items()
-            if term == column_name(term) and _is_continuous(column, paths, last_horizon)
-        )
+        """Give the strata of the columns of `censoring_by`, or a Cox model of all if one is continuous."""
+        continuous = tuple(term for term in terms if _is_continuous(term, terms[term], paths, last_horizon))
         if not continuous:
-            return cls(BY_STRATA, Strata.of(terms, n).codes, np.empty((0, n)))
-        rows = np.vstack([_design_rows(term, column, term in continuous) for term, column in terms.items()])
-        standardised = (rows - rows.mean(axis=1, keepdims=True)) / rows.std(axis=1, keepdims=True)
-        return cls(BY_COX, np.zeros(n, np.int64), standardised, continuous)
+            strata = Strata.of(terms, len(paths)).codes
+            return replace(cls.without_strata(len(paths), BY_STRATA), strata=strata)
+        design = np.vstack(
+            [
+                _finite_numbers(term, column) if term in continuous else _indicators(term, column)
+                for term, column in terms.items()
+            ]
+        )
+        standardised = (design - design.mean(axis=1, keepdims=True)) / design.std(axis=1, keepdims=True)
+        return replace(cls.without_strata(len(paths), BY_COX), covariates=standardised, continuous=continuous)
+
+    @property
+    def n_strata(self) -> int:
+        """The number of strata that have subjects, before any merging."""
+        return int(np.count_nonzero(np.bincount(self.strata)))
 
     def of_subjects(self, subjects: Ints) -> "Censoring":
+        """Give the same adjustment for some of the subjects."""
         return replace(self, strata=self.strata[subjects], covariates=self.covariates[:, subjects])
 
     def with_cox_strata(self, paths: Paths) -> "Censoring":
-        """Aalen-Johansen estimates are made within strata of the fitted censoring hazard."""
+        """Fit the Cox model. Aalen-Johansen estimates are made within strata of its linear predictor."""
         model = CoxModel.fitted(RiskSets(paths), self.covariates[:, paths.subject])
-        return replace(self, strata=_strata_of_score(model.coefficients @ self.covariates))
+        return replace(self, strata=RankedScore(model.coefficients @ self.covariates).strata())
 
     def after_testing(self, risk: Floats, paths: Paths, last_horizon: int) -> "Censoring":
-        """Strata of predicted risk if the censoring hazard has a trend in it, and else no adjustment."""
-        p_value = trend_p_value(paths, _centred_ranks(risk), last_horizon)
+        """Test the censoring hazard for a trend in the ranks of predicted risk. If it has one, stratify."""
+        ranked = RankedScore(risk)
+        p_value = trend_p_value(paths, ranked.centred_ranks(), last_horizon)
         if p_value < TREND_LEVEL:
-            return replace(self, method=BY_RISK, strata=_strata_of_score(risk), p_value=p_value)
+            return replace(self, method=BY_RISK, strata=ranked.strata(), p_value=p_value)
         return replace(self, p_value=p_value)
 
-    def strata_by_horizon(self, paths: Paths, horizons: Ints) -> Iterator[tuple[Ints, slice]]:
-        """The subjects' strata for each run of horizons. Those of a score are merged as they thin out."""
+    def strata_runs(self, paths: Paths, horizons: Ints) -> list[StrataRun]:
+        """Give the strata of each run of horizons. Only the strata of a score are merged as they thin out."""
         if self.method not in (BY_RISK, BY_COX):
-            yield self.strata, slice(0, len(horizons))
-            return
+            return [StrataRun(range(len(horizons)), self.strata)]
+        runs = []
         first = 0
-        for lowest, run in groupby(_merged_strata(self.strata, paths, horizons)):
-            end = first + len(list(run))
-            yield np.searchsorted(lowest, self.strata, side="right") - 1, slice(first, end)
+        for lowest_codes, at_horizons in groupby(merged_strata(self.strata, paths, horizons)):
+            end = first + len(list(at_horizons))
+            merged_code = np.searchsorted(lowest_codes, np.arange(self.strata.max() + 1), side="right") - 1
+            runs.append(StrataRun(range(first, end), merged_code[self.strata]))
             first = end
+        return runs
 
 
-def _is_continuous(column: pd.Series, paths: Paths, last_horizon: int) -> bool:
-    """Numbers with many values, some of which are too rare or too briefly followed to be strata."""
-    if not is_numeric(column) or column.nunique() <= _MOST_CODES:
+def _is_continuous(term: str, column: pd.Series, paths: Paths, last_horizon: int) -> bool:
+    """Tell whether a column has many numbers, some of them too rare or too briefly followed to be strata."""
+    is_factor = term != column_name(term)
+    if is_factor or not is_numeric(column) or column.nunique() <= _MOST_CODES:
         return False
-    by_value = pd.Series(paths.end).groupby(column.to_numpy())
-    reached = min(last_horizon, paths.end.max())
-    ends_in_censoring = (paths.end == by_value.transform("max")) & ~paths.is_absorbed
-    return bool(by_value.size().min() < _RARE or (paths.end[ends_in_censoring] < reached).any())
+    ends_by_value = pd.Series(paths.end).groupby(column.to_numpy())
+    if ends_by_value.size().min() < _FEWEST_SUBJECTS_A_CODE:
+        return True
+    is_last_of_value = paths.end == ends_by_value.transform("max").to_numpy()
+    is_censored_early = ~paths.is_absorbed & (paths.end < min(last_horizon, paths.end.max()))
+    return bool((is_last_of_value & is_censored_early).any())
 
 
-def _design_rows(term: str, column: pd.Series, is_continuous: bool) -> Floats:
-    """The column itself, or an indicator of each of its levels but the first."""
-    if is_continuous:
-        values = column.to_numpy(float)
-        if np.isinf(values).any():
-            raise InputError(
-                f"{term} (censoring_by) has an infinite value. Correct it or filter the subject."
-            )
-        return np.asarray(values[None])
+def _finite_numbers(term: str, column: pd.Series) -> Floats:
+    values = column.to_numpy(float)
+    if np.isinf(values).any():
+        raise InputError(f"{term} (censoring_by) has an infinite value. Correct it or filter the subject.")
+    return values
+
+
+def _indicators(term: str, column: pd.Series) -> Floats:
+    """Give an indicator of each level but the first: levels × subjects."""
     codes, levels = levels_of(column, term)
     check_limit("categories", len(levels), f"Column {column_name(term)}")
     return np.asarray(codes == np.unique(codes)[1:, None], float)
-
-
-def _centred_ranks(score: Floats) -> Floats:
-    """Between −½ and ½; tied scores share their mean rank."""
-    _, level, counts = np.unique(score, return_inverse=True, return_counts=True)
-    return np.asarray((counts.cumsum() - counts / 2)[level] / len(score) - 0.5)
-
-
-def _strata_of_score(score: Floats) -> Ints:
-    """Fifths, or more strata in a larger cohort, where the bias left within fifths would show."""
-    n = len(score)
-    n_strata = int(np.clip(max(min(n // 100, 10), np.cbrt(n / 20)), 5, 20))
-    return binning.assign(score, binning.equal_count(score, n_strata))
-
-
-def _merged_strata(strata: Ints, paths: Paths, horizons: Ints) -> Iterator[tuple[int, ...]]:
-    """For each horizon, the lowest code of each run of strata that are taken as one.
-
-    The thinnest joins its thinner neighbour until each is worth 5 subjects at that horizon.
-    """
-    n_at_risk = np.bincount(strata, paths.end >= horizons[-1])
-    if paths.sampling is None and n_at_risk.min() >= _LEAST_SIZE:  # A stratum is worth at least these.
-        yield from [tuple(range(len(n_at_risk)))] * len(horizons)
-        return
-    members = members_of(strata)
-    sizes = [followed_size(paths.of_subjects(subjects), horizons) for subjects in members]
-    for h in range(len(horizons)):
-        while len(members) > 1 and min(size[h] for size in sizes) < _LEAST_SIZE:
-            thinnest = int(np.argmin([size[h] for size in sizes]))
-            neighbours = [i for i in (thinnest - 1, thinnest + 1) if 0 <= i < len(members)]
-            first = min(thinnest, min(neighbours, key=lambda i: sizes[i][h]))
-            pair = slice(first, first + 2)
-            members[pair] = [np.concatenate(members[pair])]
-            sizes[pair] = [followed_size(paths.of_subjects(members[first]), horizons)]
-        yield tuple(int(strata[subjects[0]]) for subjects in members)

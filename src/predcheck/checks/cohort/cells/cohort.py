@@ -1,331 +1,214 @@
-"""One fixed cohort with its predictions, split into subgroups."""
+"""One fixed cohort with its predictions. It yields its cells, and makes tables of their measures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from predcheck.arrays import Bools, Ints
-from predcheck.checks.cohort.cells.censoring import BY_COX, BY_RISK, BY_WEIGHTS, Censoring, column_name
-from predcheck.checks.cohort.cells.entry import CohortAtOrigin, enter
-from predcheck.checks.cohort.cells.group import Group, PseudoCell
+from predcheck.arrays import Ints
+from predcheck.checks.cohort.cells.cell import Cell, CellKey, Columns, Rows, cells_by_model
+from predcheck.checks.cohort.cells.censoring import BY_WEIGHTS, Censoring, column_name
+from predcheck.checks.cohort.cells.group import Group
+from predcheck.checks.cohort.cells.members import Members
 from predcheck.checks.cohort.cells.options import CohortOptions
-from predcheck.checks.cohort.cells.predicted import Predicted, positions, predicted_for
-from predcheck.checks.shared.keys import MODEL, Key, stratum_key
-from predcheck.checks.shared.result import Result, exclusion_table, part_numbers, stacked
+from predcheck.checks.cohort.cells.predicted import Predicted, predicted_for
+from predcheck.checks.shared.keys import HORIZON, MODEL, STATE, Key, stratum_key
+from predcheck.checks.shared.result import Result, part_numbers, stacked
 from predcheck.data.cohort.dates import DAYS
-from predcheck.data.cohort.history import History, as_history
-from predcheck.data.cohort.prediction_columns import UNNAMED, find_column
-from predcheck.data.cohort.predictions import Predictions, as_predictions
-from predcheck.data.cohort.stays import some_subjects
-from predcheck.data.tables.conditions import Condition, failures
-from predcheck.data.tables.keys import Strata, tidy_labels
+from predcheck.data.cohort.history import History, HistoryLike
+from predcheck.data.cohort.prediction_columns import UNNAMED
+from predcheck.data.cohort.predictions import PredictionsLike
+from predcheck.data.tables.keys import Strata
 from predcheck.errors import InputError, check_limit
-from predcheck.words import count, label, listing, nearest
+
+CheckOptions = TypeVar("CheckOptions", bound=CohortOptions, covariant=True)
+StatedOptions = TypeVar("StatedOptions", bound=CohortOptions)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CohortResult(Result):
+    """What every check on a cohort returns.
+
+    Attributes
+    ----------
+    censoring : DataFrame
+        One row for each subgroup. `adjustment` is what censoring was allowed to depend on: "none",
+        "predicted risk", "strata", "Cox model" or "weights". `n_strata` is the number of strata before thin
+        ones were merged. `p_value` is that of the test for a trend in predicted risk, where it was made.
+    n_subjects : int
+        The number of subjects in the cohort.
+    start_states : tuple of str
+        The states that they were in at the origin.
+    """
+
     options: CohortOptions
     n_subjects: int
     start_states: tuple[str, ...]
     censoring: pd.DataFrame
-    """For each subgroup, the `adjustment` for censoring, its `n_strata`, and the trend test's `p_value`."""
 
 
 @dataclass(frozen=True)
-class Members:
-    history: History
-    sources: Mapping[str, Predictions]
-    entry: CohortAtOrigin
+class Cohort(Generic[CheckOptions]):
+    """The subjects of one check, who are the same at every horizon."""
 
-    @cached_property
-    def ids(self) -> pd.Index:
-        return self.history.stays.ids[self.entry.subjects]
-
-    def column(self, name: str, role: str) -> pd.Series:
-        """Each member's value: the history's at the origin, or else that beside the predictions."""
-        table = self.history.table
-        if table.find(name):
-            return tidy_labels(table.column(name).take(self.entry.table_rows)).reset_index(drop=True)
-        for source in self.sources.values():
-            if found := source.subject_column(name):
-                return tidy_labels(found[1].reindex(positions(self.ids, found[0])).reset_index(drop=True))
-        known = [
-            *table.names,
-            *(n for source in self.sources.values() if source.table for n in source.table.names),
-        ]
-        raise InputError(
-            f"Neither the history nor the predictions have a column {name!r} ({role}). {nearest(name, known)}"
-        )
-
-    def is_key(self, name: str) -> bool:
-        """Whether `name` in `by` is the state or the model, by which every result is split already."""
-        key_columns: set[str | None] = set()
-        for source in self.sources.values():
-            if source.table:
-                key_columns |= {find_column(source.table, source.layout, role) for role in ("state", "model")}
-        tables = [source.table for source in self.sources.values() if source.table]
-        is_column = self.history.table.find(name) or (
-            name not in key_columns and any(t.find(name) for t in tables)
-        )
-        if name in ("state", "model") and is_column:
-            raise InputError(
-                f"The result has a column {name!r} of its own. Rename that column to split by it."
-            )
-        has_models = list(self.sources) != [UNNAMED] or bool(self.sources[UNNAMED].layout.model)
-        return not is_column and (name in (*key_columns, "state") or (name == "model" and has_models))
-
-    def filtered(self, conditions: Sequence[Condition]) -> "Members":
-        columns = [(condition, self.column(condition.column, "filter")) for condition in conditions]
-        for condition in conditions:
-            if not self.history.table.find(condition.column):
-                tables = [source.table for source in self.sources.values() if source.table]
-                table = next(table for table in tables if table.find(condition.column))
-                condition.require_values(table.column(condition.column))
-        members, kept = self, np.ones(len(self.ids), bool)
-        for reason, removed in failures(columns, kept, self.history.table.notation):
-            members, kept = members.without(removed[kept], reason), kept & ~removed
-        return members
-
-    def with_weights(self, name: str) -> "Members":
-        """Those who stand for someone. Only the rows of the members need a weight."""
-        table, stays = self.history.table, self.history.stays
-        needed = np.zeros(len(table), bool)
-        needed[
-            stays.table_row[np.isin(stays.subject, self.entry.subjects) & (stays.stop > self.entry.origin)]
-        ] = True
-        table.refuse_rows(needed & (table.complete_numbers(name, "weights", needed) < 0), name, "is negative")
-        return self.without(self.entry.paths.subject_weights == 0, f"{name} is 0 at the origin")
-
-    def without(self, subjects: Bools, reason: str) -> "Members":
-        if not subjects.any():
-            return self
-        if subjects.all():
-            raise InputError(f"No subject of the cohort is left ({reason}).")
-        entry, kept = self.entry, np.flatnonzero(~subjects)
-        exclusions = [*entry.exclusions, (reason, int(subjects.sum()))]
-        paths = entry.paths.of_subjects(kept)
-        return replace(
-            self,
-            entry=CohortAtOrigin(
-                entry.origin, entry.subjects[kept], entry.table_rows[kept], paths, exclusions
-            ),
-        )
-
-    def complete_column(self, name: str, role: str) -> pd.Series:
-        column = self.column(name, role)
-        if column.hasnans:
-            raise InputError(
-                f"{name} ({role}) is missing for {some_subjects(self.ids[column.isna()])}. Fill it in or"
-                " filter them."
-            )
-        return column
-
-    def strata(self, names: Sequence[str], role: str) -> Strata:
-        return Strata.of({name: self.complete_column(name, role) for name in names}, len(self.ids))
-
-
-def censoring_columns(group: Group) -> dict[str, Any]:
-    censoring = group.censoring
-    n_strata = np.count_nonzero(np.bincount(censoring.strata))
-    return {"adjustment": censoring.method, "n_strata": n_strata, "p_value": censoring.p_value}
-
-
-def _time_unit(history: History, options: CohortOptions) -> str | None:
-    """Dates are converted into the history's unit, so the check cannot call it another."""
-    unit = history.layout.unit
-    named = [known for known in DAYS if known.startswith((options.time_unit or "").lower().removesuffix("s"))]
-    if unit and named and unit not in named:
-        raise InputError(
-            f"time_unit is {options.time_unit}, but the history's dates are converted to {unit}."
-        )
-    return options.time_unit or unit
-
-
-@dataclass(frozen=True)
-class Cohort:
-    options: CohortOptions
+    options: CheckOptions
     members: Members
     predicted: Predicted
     subgroups: Strata
+    """Each member's combination of the columns in `by`."""
 
-    @classmethod
+    @staticmethod
     def of(
-        cls, history: Any, predictions: Any, options: CohortOptions, needed: Sequence[str] = ()
-    ) -> "Cohort":
-        """Subjects without a value in `by` or `needed` are left out and counted."""
-        whole, conditions = as_history(history), list(map(Condition.parse, options.filter))
-        for condition in conditions:
-            if whole.table.find(condition.column):
-                condition.require_values(whole.table.column(condition.column))
-        history, filtered = whole.readable_part(conditions)
-        sources = {name: each.made_at(options.origin) for name, each in as_predictions(predictions).items()}
-        entry = enter(history, options)
-        members = Members(history, sources, replace(entry, exclusions=[*filtered, *entry.exclusions]))
-        members = members.filtered(conditions)
+        history: HistoryLike, predictions: PredictionsLike, options: StatedOptions, needed: Sequence[str] = ()
+    ) -> "Cohort[StatedOptions]":
+        """Read and match the inputs. Those without a value in `by` or `needed` are left out and counted."""
+        members = Members.of(history, predictions, options)
         by = [name for name in dict.fromkeys(options.by) if not members.is_key(name)]
         for name in (*by, *needed):
             members = members.without(members.column(name, "by").isna().to_numpy(), f"no {name}")
         if options.weights:
             members = members.with_weights(options.weights)
-        described = [
-            *by,
-            *needed,
-            *map(column_name, options.censoring_by),
-            *getattr(options, "subgroups", ()),
-        ]
-        predicted = predicted_for(sources, history, members.entry, options, described)
-        members = members.without(predicted.lacking, "no prediction")
-        options = options.model_copy(update={"time_unit": _time_unit(history, options)})
-        cohort = cls(options, members, predicted.of_the_others(), members.strata(by, "by"))
+
+        censoring_columns = [column_name(term) for term in options.censoring_by]
+        describing = [*by, *needed, *censoring_columns, *options.further_columns]
+        predicted = predicted_for(members, options, describing)
+        members = members.without(predicted.is_lacking, "no prediction")
+
+        options = options.model_copy(update={"time_unit": _time_unit(members.history, options.time_unit)})
+        cohort = Cohort(options, members, predicted.of_complete_members(), members.subgroups(by))
         check_limit("cells", cohort.n_cells, "The check")
-        check_limit("subjects × states", len(members.ids) * len(history.stays.states), "The cohort")
+        check_limit("subjects × states", len(members) * len(members.history.stays.states), "The cohort")
         return cohort
 
-    def _stated_censoring(self, horizons: Ints) -> Censoring:
-        members, paths = self.members, self.members.entry.paths
-        if paths.has_censoring_weights:
-            return Censoring.none(len(paths), BY_WEIGHTS)
-        if not self.options.censoring_by:
-            return Censoring.none(len(paths))
-        terms = {
-            term: members.complete_column(column_name(term), "censoring_by")
-            for term in self.options.censoring_by
-        }
-        return Censoring.stated(terms, paths, int(horizons[-1]))
+    # Groups and cells
 
     @cached_property
     def everyone(self) -> Group:
-        """Before any adjustment for censoring is fitted; estimates come from `groups` or `group_of`."""
-        entry, codes = self.members.entry, self.predicted.state_codes
+        """All members, before any adjustment for censoring is fitted. Estimates come from `groups`."""
         horizons = self.members.history.stays.clock.ticks(self.predicted.horizons)
+        censoring = self._stated_censoring(last_horizon=int(horizons[-1]))
         return Group(
-            np.arange(len(entry.paths)),
-            entry.paths.with_states(codes.max() + 1),
-            self.predicted.values,
-            horizons,
-            codes,
-            self.options.estimand == "ever_entered",
-            self._stated_censoring(horizons),
+            members=np.arange(len(self.members)),
+            unfolded=self.members.entry.paths.with_states(self.predicted.state_codes.max() + 1),
+            predicted=self.predicted.values,
+            horizons=horizons,
+            states=self.predicted.state_codes,
+            ever_entered=self.options.estimand == "ever_entered",
+            censoring=replace(censoring, by_state=bool(self.censoring_states)),
         )
 
-    def group_of(self, members: Ints) -> Group:
-        """Some members, estimated as a cohort of their own would be."""
-        is_everyone = len(members) == len(self.everyone)
-        group = self.everyone if is_everyone else self.everyone.of_subjects(members)
+    def _stated_censoring(self, last_horizon: int) -> Censoring:
+        paths = self.members.entry.paths
+        if paths.has_censoring_weights:
+            return Censoring.without_strata(len(paths), BY_WEIGHTS)
+        if not self.options.censoring_by:
+            return Censoring.without_strata(len(paths))
+        terms = {
+            term: self.members.complete_column(column_name(term), "censoring_by")
+            for term in self.options.censoring_by
+        }
+        return Censoring.stated(terms, paths, last_horizon)
+
+    @cached_property
+    def censoring_states(self) -> tuple[str, ...]:
+        """The states within which censoring weights are estimated; none if one hazard serves for all."""
+        paths = self.members.entry.paths
+        if self.options.censoring == "independent" or paths.has_censoring_weights:
+            return ()
+        occupied = np.flatnonzero(np.bincount(paths.state[paths.stop > paths.start]))
+        if len(occupied) == 1:
+            return ()
+        return tuple(self.state_names[code] for code in occupied.tolist())
+
+    def group_of(self, members: Ints, subgroup: int) -> Group:
+        """Give some members of one subgroup, adjusted for censoring as a cohort of their own would be."""
+        group = self.everyone
+        if len(members) < len(group):
+            group = replace(group.of_subjects(members), subgroup=subgroup)
         return group.adjusted(tests_trend=self.options.censoring == "auto")
 
     @cached_property
     def groups(self) -> list[Group]:
-        return list(map(self.group_of, self.subgroups.members()))
-
-    @property
-    def censoring_states(self) -> tuple[str, ...]:
-        """The states within which censoring weights are estimated; none if one hazard serves for all."""
-        occupied = np.flatnonzero(np.bincount(self.everyone.paths.state))
-        is_supplied = self.everyone.censoring.method == BY_WEIGHTS
-        if self.options.censoring == "independent" or is_supplied or len(occupied) < 2:
-            return ()
-        return tuple(self.state_names[code] for code in occupied)
-
-    @cached_property
-    def state_names(self) -> list[str]:
-        """All states by code, spelt as in the predictions."""
-        names = dict(enumerate(self.members.history.stays.states))
-        names.update(zip(self.predicted.state_codes.tolist(), self.predicted.states, strict=True))
-        return [names.get(code, "") for code in range(max(names) + 1)]
-
-    @cached_property
-    def strata(self) -> Strata:
-        """Each subgroup with each model."""
-        models, keys = self.predicted.models, self.subgroups.keys
-        if models == [UNNAMED]:
-            return self.subgroups
-        keys = keys.loc[keys.index.repeat(len(models))].reset_index(drop=True)
-        return Strata(self.subgroups.codes, keys.assign(model=models * len(self.subgroups)))
-
-    @property
-    def stratum_keys(self) -> tuple[Key, ...]:
-        keys = [stratum_key(name) for name in self.subgroups.keys]
-        if self.predicted.models != [UNNAMED]:
-            keys.append(MODEL)
-        return tuple(keys)
-
-    def cell_table(self, cells: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-        """From one mapping of columns for each subgroup, model, horizon and state, in that order."""
-        return self.table(part_numbers(cells), stacked(cells))
-
-    def table(self, cell: Ints, columns: Mapping[str, Any]) -> pd.DataFrame:
-        horizons, states = self.predicted.horizons, self.predicted.states
-        stratum, h, s = np.unravel_index(cell, (len(self.strata), len(horizons), len(states)))
-        return self.strata.table(stratum, {"horizon": horizons[h], "state": pd.Index(states)[s], **columns})
+        """The group of each subgroup."""
+        return [self.group_of(members, subgroup) for subgroup, members in enumerate(self.subgroups.members())]
 
     @property
     def n_cells(self) -> int:
-        return len(self.subgroups) * prod(self.predicted.values.shape[:3])
+        return len(self.subgroups) * prod(self.predicted.values.shape[:-1])
 
-    def cell_number(self, subgroup: int, model: int, horizon: int, state: int) -> int:
-        shape = (len(self.subgroups), *self.predicted.values.shape[:3])
-        return int(np.ravel_multi_index((subgroup, model, horizon, state), shape))
-
-    def pseudo_cells(self) -> Iterator[PseudoCell]:
-        """In the order of `cell_table`."""
+    def cells_by_model(self) -> Iterator[list[Cell]]:
+        """Yield, for each subgroup, horizon and state, the cell of each model, so that they can be paired."""
         for group in self.groups:
-            yield from group.pseudo_cells()
+            yield from cells_by_model(group)
 
-    def _censoring_notes(self, table: pd.DataFrame) -> list[str]:
-        censoring = self.everyone.censoring
-        if censoring.method == BY_COX:
-            return [
-                f"Censoring was modelled as log-linear in {listing(censoring.continuous)}. For numbers that "
-                "are codes, write factor(NAME) in censoring_by."
+    def cells(self) -> Iterator[Cell]:
+        """Yield every cell, in the order that is quickest to work through. `table` sorts their rows."""
+        for cells in self.cells_by_model():
+            yield from cells
+
+    # Names and tables
+
+    @cached_property
+    def state_names(self) -> dict[int, str]:
+        """The name for each state's code, spelt as in the predictions where they have it."""
+        names = dict(enumerate(self.members.history.stays.states))
+        names.update(zip(self.predicted.state_codes.tolist(), self.predicted.states, strict=True))
+        return names
+
+    @property
+    def _has_named_models(self) -> bool:
+        return self.predicted.models != [UNNAMED]
+
+    @property
+    def stratum_keys(self) -> tuple[Key, ...]:
+        """The keys that lead each table: the columns in `by`, and the model if it has a name."""
+        keys = [stratum_key(str(name)) for name in self.subgroups.keys]
+        if self._has_named_models:
+            keys.append(MODEL)
+        return tuple(keys)
+
+    def table(self, parts: Sequence[Rows]) -> pd.DataFrame:
+        """Make a table of rows about cells. The cells' keys lead it, and it is sorted by them.
+
+        The rows of one cell keep their order.
+        """
+        columns = [part.columns for part in parts]
+        sizes = np.bincount(part_numbers(columns), minlength=len(parts))
+        keys = np.concatenate(
+            [
+                np.broadcast_to(part.keys, (size, len(CellKey._fields)))
+                for part, size in zip(parts, sizes, strict=True)
             ]
-        n_adjusted = int((table["adjustment"] == BY_RISK).sum())
-        if not n_adjusted:
-            return []
-        where = f" in {n_adjusted} of {len(table)} groups" if len(table) > 1 else ""
-        return [
-            f"Censoring depends on predicted risk{where}, so estimates were made within strata of that risk. "
-            "censoring='independent' gives the plain ones."
-        ]
+        )
+        order = np.lexsort(keys.T[::-1])  # It sorts by its last key first.
+        subgroup, model, horizon, state = keys[order].T
 
-    def result_fields(self, censoring: pd.DataFrame | None = None) -> dict[str, Any]:
-        """`censoring` describes the groups that were estimated, if they were not `groups`."""
-        if censoring is None:
-            columns = stacked([censoring_columns(group) for group in self.groups])
-            censoring = self.subgroups.table(np.arange(len(self.groups)), columns)
-        members, paths = self.members, self.members.entry.paths
-        n_chains = int((paths.start == paths.stop).sum())
-        stays = members.history.stays
-        notes = [
-            f"{members.history.table.name} was read as {stays.description}, with the states"
-            f" {listing(stays.states)}."
-        ]
-        notes += [f"{count(n_chains, 'stay')} of no length were folded into same-day moves."] * bool(n_chains)
-        tables = [members.history.whole.table, *(source.whole_table for source in members.sources.values())]
-        notes += [
-            f"Of {source.name}, only the predictions made at the landmark {label(self.options.origin)} were "
-            "used."
-            for source in members.sources.values()
-            if source.table is not source.whole_table
-        ]
-        id_columns = [members.history.id_column, *(source.layout.id for source in members.sources.values())]
-        return {
-            "options": self.options,
-            "stratum_keys": self.stratum_keys,
-            "exclusions": exclusion_table(members.entry.exclusions),
-            "notes": (*notes, *self._censoring_notes(censoring)),
-            "censoring": censoring,
-            "inputs": tuple(table for table in tables if table is not None),
-            "stratum_sizes": tuple(np.bincount(self.subgroups.codes).tolist()),
-            "id_columns": tuple(name for name in id_columns if name),
-            "n_subjects": len(paths),
-            "start_states": tuple(
-                sorted(self.state_names[code] for code in np.flatnonzero(np.bincount(paths.initial)))
-            ),
-        }
+        table: dict[str, object] = {}
+        if self._has_named_models:
+            table[MODEL.name] = pd.Index(self.predicted.models)[model]
+        table[HORIZON.name] = self.predicted.horizons[horizon]
+        table[STATE.name] = pd.Index(self.predicted.states)[state]
+        for name, values in stacked(columns).items():
+            table[name] = values[order]
+        return self.subgroups.table(subgroup, table)
+
+    def subgroup_table(self, parts: Iterable[tuple[int, Columns]]) -> pd.DataFrame:
+        """Make a table of rows about whole subgroups, from the position of each and its columns."""
+        subgroups, columns = zip(*parts, strict=True)
+        return self.subgroups.table(np.array(subgroups)[part_numbers(columns)], stacked(columns))
+
+
+def _time_unit(history: History, stated: str | None) -> str | None:
+    """Give the unit for labels. Dates are converted into the history's unit, so it cannot be another."""
+    history_unit = history.layout.unit
+    if not stated:
+        return history_unit
+    abbreviation = stated.lower().removesuffix("s")
+    possible_units = [unit for unit in DAYS if unit.startswith(abbreviation)]
+    if history_unit and possible_units and history_unit not in possible_units:
+        raise InputError(f"time_unit is {stated}, but the history's dates are converted to {history_unit}.")
+    return stated

@@ -1,4 +1,4 @@
-"""One group of subjects: its observed probabilities, and its cells with their outcomes and weights."""
+"""One group of subjects who are estimated together, such as a subgroup or a bootstrap resample."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,44 +7,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predcheck.arrays import Bools, Floats, Ints
-from predcheck.checks.cohort.cells.censoring import BY_COX, PLAIN, Censoring, members_of
-from predcheck.numerics.cohort.aalen_johansen import Occupation, aalen_johansen
+from predcheck.arrays import Floats, Ints
+from predcheck.checks.cohort.cells.censoring import BY_COX, PLAIN, Censoring
+from predcheck.checks.cohort.cells.estimand import Estimand, joined
+from predcheck.numerics.cohort.aalen_johansen import Occupation
 from predcheck.numerics.cohort.censoring import followed_size
-from predcheck.numerics.cohort.censoring_weights import CensoringWeights, WeightsAtHorizon
 from predcheck.numerics.cohort.paths import Paths
 
-
-class PseudoCell(NamedTuple):
-    """One model, horizon and state, with pseudo-values that stand in for the subjects' outcomes."""
-
-    members: Ints
-    predicted: Floats
-    pseudo: Floats
-    weights: Floats | None
-    """The sampling weights."""
+_RISK_DECIMALS = 12
+"""Rounding to these keeps equal predictions tied, in whatever order they were added."""
 
 
-class WeightedCell(NamedTuple):
-    """One horizon and state, with the outcomes that are known weighted to stand for all."""
+class Counts(NamedTuple):
+    """Numbers of subjects and of moves, without weights. Each is horizons × states."""
 
-    horizon: int
-    state: int
-    predicted: Floats
-    """models × subjects"""
-    outcome: Bools
-    weights: WeightsAtHorizon
+    at_risk: Ints
+    events: Ints
+    """The moves into the state by the horizon."""
+    known: Ints
+    """The subjects whose state at the horizon is known."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Group:
+    """Some members of a cohort, with their paths, their predictions and their adjustment for censoring."""
+
+    subgroup: int = 0
+    """The position, among the cohort's subgroups, of the one that they belong to."""
     members: Ints
-    """Among the cohort's."""
+    """Their positions in the cohort."""
     unfolded: Paths
+    """Their paths, with same-day chains as they were recorded."""
     predicted: Floats
     """models × horizons × states × subjects"""
     horizons: Ints
+    """The ticks of the predicted horizons."""
     states: Ints
+    """The codes of the predicted states."""
     ever_entered: bool
     censoring: Censoring
 
@@ -52,6 +51,7 @@ class Group:
         return len(self.members)
 
     def of_subjects(self, subjects: Ints) -> "Group":
+        """Give the group of the subjects in these positions. One may come twice."""
         return replace(
             self,
             members=self.members[subjects],
@@ -60,122 +60,74 @@ class Group:
             censoring=self.censoring.of_subjects(subjects),
         )
 
-    @cached_property
-    def paths(self) -> Paths:
-        return self.unfolded.folded()
-
-    @cached_property
-    def mean_predicted(self) -> Floats:
-        """models × horizons × states"""
-        if self.unfolded.sampling is None:
-            return np.asarray(self.predicted.mean(axis=-1))
-        return self.predicted @ self.unfolded.shares
-
-    @property
-    def risk(self) -> Floats:
-        """Each subject's predicted chance of being elsewhere than at the origin, over models and horizons."""
-        mean = self.predicted.mean(axis=(0, 1))
-        is_initial = self.states[:, None] == self.unfolded.initial
-        elsewhere = np.where(is_initial, 0, mean).sum(axis=0)
-        if not self.ever_entered:
-            elsewhere = np.where(is_initial.all(axis=0), 1 - mean[0], elsewhere)
-        return np.asarray(elsewhere.round(12))  # Rounding keeps equal predictions tied.
-
-    def adjusted(self, tests_trend: bool) -> "Group":
-        """With the parts of the censoring adjustment that are fitted to these subjects."""
+    def adjusted(self, *, tests_trend: bool) -> "Group":
+        """Fit the parts of the adjustment for censoring that depend on who is in the group."""
         censoring = self.censoring
         if censoring.method == BY_COX:
             censoring = censoring.with_cox_strata(self.paths)
         elif censoring.method == PLAIN and tests_trend:
-            censoring = censoring.after_testing(self.risk, self.paths, int(self.horizons[-1]))
+            censoring = censoring.after_testing(self._risk(), self.paths, int(self.horizons[-1]))
         return replace(self, censoring=censoring)
 
-    def estimands(self) -> Iterator[tuple[Paths, slice]]:
-        """The paths that answer for each run of the predicted states."""
+    def _risk(self) -> Floats:
+        """Give each subject's predicted chance of being elsewhere than at the origin.
+
+        It is averaged over the models and horizons, so that all of them share one set of strata.
+        """
+        by_state = self.predicted.mean(axis=(0, 1))
+        is_initial = self.states[:, None] == self.unfolded.initial
+        elsewhere = np.where(is_initial, 0, by_state).sum(axis=0)
+        if len(self.states) == 1 and not self.ever_entered:
+            # For some subjects, the only prediction may be that of staying where they were.
+            elsewhere = np.where(is_initial[0], 1 - by_state[0], elsewhere)
+        return np.asarray(elsewhere.round(_RISK_DECIMALS))
+
+    @cached_property
+    def paths(self) -> Paths:
+        """The paths with each same-day chain as one move."""
+        return self.unfolded.folded()
+
+    @cached_property
+    def mean_predicted(self) -> Floats:
+        """The mean prediction under the sampling weights: models × horizons × states."""
+        if self.unfolded.sampling is None:
+            return np.asarray(self.predicted.mean(axis=-1))
+        return self.predicted @ self.unfolded.shares
+
+    def estimands(self) -> Iterator[Estimand]:
+        """Yield the estimands that between them answer for the predicted states, in the states' order."""
         if not self.ever_entered:
-            yield self.paths, slice(None)
+            yield Estimand(self.paths, self.horizons, self.states, self.censoring)
             return
-        for s, state in enumerate(self.states.tolist()):
-            yield self.unfolded.until_entering(state).folded(), slice(s, s + 1)
+        for state in self.states.tolist():
+            # A state that is passed within a same-day chain has been entered, so folding comes second.
+            paths = self.unfolded.until_entering(state).folded()
+            yield Estimand(paths, self.horizons, np.array([state]), self.censoring)
 
-    def occupation(self, with_influence: bool = True) -> Occupation:
-        by_estimand = []
-        for paths, states in self.estimands():
-            by_horizon = [
-                _standardised(paths, strata, self.horizons[horizons], self.states[states], with_influence)
-                for strata, horizons in self.censoring.strata_by_horizon(paths, self.horizons)
-            ]
-            by_estimand.append(_joined(by_horizon, axis=0))
-        return _joined(by_estimand, axis=1)
+    def occupation(self, *, with_influence: bool) -> Occupation:
+        """Estimate the observed probability of each predicted state at each horizon."""
+        by_estimand = [estimand.estimate(with_influence=with_influence) for estimand in self.estimands()]
+        return joined(by_estimand, axis=1)
 
-    def counts(self) -> dict[str, Ints]:
-        """Each is horizons × states."""
-        shape = self.predicted.shape[1:3]
-        counts: dict[str, Ints] = {
-            name: np.empty(shape, np.int64) for name in ("n_at_risk", "n_events", "n_known")
-        }
-        for paths, run in self.estimands():
-            counts["n_at_risk"][:, run] = paths.n_at_risk(self.horizons)[:, None]
-            counts["n_events"][:, run] = paths.n_moves_by(self.horizons)[:, self.states[run]]
-            counts["n_known"][:, run] = len(self) - paths.n_censored_by(self.horizons - 1)[:, None]
-        return counts
+    def counts(self) -> Counts:
+        """Count the subjects and the moves behind each observed probability."""
+        at_risk: list[Ints] = []
+        events: list[Ints] = []
+        known: list[Ints] = []
+        for estimand in self.estimands():
+            paths = estimand.paths
+            n_at_risk = paths.n_at_risk(self.horizons)
+            n_moves = paths.n_moves_by(self.horizons)
+            n_censored_earlier = paths.n_censored_by(self.horizons - 1)
+            for state in estimand.states:
+                at_risk.append(n_at_risk)
+                events.append(n_moves[:, state])
+                known.append(len(self) - n_censored_earlier)
+        return Counts(np.column_stack(at_risk), np.column_stack(events), np.column_stack(known))
 
     def followed_sizes(self) -> Floats:
-        """n·G(t−), horizons × states"""
-        sizes = np.empty(self.predicted.shape[1:3])
-        for paths, run in self.estimands():
-            sizes[:, run] = followed_size(paths, self.horizons)[:, None]
-        return sizes
-
-    def pseudo_cells(self) -> Iterator[PseudoCell]:
-        """By model, horizon and state. A pseudo-value is p̂ + Uᵢ/shareᵢ, which unweighted is p̂ + n·Uᵢ."""
-        probability, influence = self.occupation()
-        for model, h, s in np.ndindex(self.predicted.shape[:3]):
-            pseudo = probability[h, s] + influence[h, s] / self.unfolded.shares
-            yield PseudoCell(self.members, self.predicted[model, h, s], pseudo, self.unfolded.sampling)
-
-    def weighted_cells(self, by_state: bool) -> Iterator[WeightedCell]:
-        """`by_state` lets censoring depend on the current state."""
-        censoring = self.censoring
-        if censoring.method == BY_COX:  # The model gives the weights itself, and needs no strata.
-            censoring = replace(Censoring.none(len(self)), covariates=censoring.covariates)
-        for paths, states in self.estimands():
-            for strata, horizons in censoring.strata_by_horizon(paths, self.horizons):
-                model = CensoringWeights(paths, strata, censoring.covariates, by_state)
-                for h in range(len(self.horizons))[horizons]:
-                    weights = model.at(int(self.horizons[h]))
-                    state = paths.state_at(self.horizons[h])
-                    for s in range(len(self.states))[states]:
-                        yield WeightedCell(h, s, self.predicted[:, h, s], state == self.states[s], weights)
-
-
-def _joined(parts: list[Occupation], axis: int) -> Occupation:
-    if len(parts) == 1:
-        return parts[0]
-    return Occupation(*(np.concatenate(arrays, axis) for arrays in zip(*parts, strict=True)))
-
-
-def _standardised(
-    paths: Paths, strata: Ints, horizons: Ints, states: Ints, with_influence: bool
-) -> Occupation:
-    """The strata's own estimates pₛ, averaged by their shares πₛ.
-
-    That equals weighting by the inverse of each stratum's censoring curve. A subject's influence is
-    πₛ·Uᵢ through their stratum's estimate, plus shareᵢ·(pₛ − p) through its size.
-    """
-    if strata.min() == strata.max():
-        return aalen_johansen(paths, horizons, states, with_influence)
-    members = members_of(strata)
-    shares = [paths.shares[subjects].sum() for subjects in members]
-    parts = [aalen_johansen(paths.of_subjects(each), horizons, states, with_influence) for each in members]
-    probability = np.clip(np.average([part.probability for part in parts], 0, shares), 0, 1)
-    if not with_influence:
-        return Occupation(probability, parts[0].influence)
-    by_stratum = np.empty((*probability.shape, len(paths)))
-    first = 0
-    for subjects, share, part in zip(members, shares, parts, strict=True):
-        own = by_stratum[..., first : first + len(subjects)]
-        np.multiply(share, part.influence, out=own)
-        own += (part.probability - probability)[..., None] * paths.shares[subjects]
-        first += len(subjects)
-    return Occupation(probability, by_stratum.take(np.argsort(np.concatenate(members)), axis=-1))
+        """Give n·G(t−), how many subjects the group is still worth: horizons × states."""
+        by_state: list[Floats] = []
+        for estimand in self.estimands():
+            by_state += [followed_size(estimand.paths, self.horizons)] * len(estimand.states)
+        return np.column_stack(by_state)

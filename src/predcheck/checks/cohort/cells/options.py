@@ -10,6 +10,9 @@ from predcheck.options import Level, Names, Numbers, Options
 from predcheck.words import listing
 
 ALLOWANCES = ("outside_0_1", "wrong_sum", "like_survival", "risk_at_origin", "other_time_scale")
+"""The signs of misread predictions that `allow` can overrule."""
+HORIZON_TOLERANCE = 1e-6
+"""A stated horizon is a predicted one if they differ by less than this share, as in single precision."""
 
 
 def _known_allowances(names: Sequence[str]) -> Sequence[str]:
@@ -51,6 +54,11 @@ class CohortOptions(Options):
     allow: Annotated[Names, AfterValidator(_known_allowances)] = Field(
         (), description=f"Take predictions that look misread as they are: {listing(ALLOWANCES, last='or')}."
     )
+
+    @property
+    def further_columns(self) -> Sequence[str]:
+        """The columns by which a check's own options describe the subjects."""
+        return ()
 
     @model_validator(mode="after")
     def _one_weighting(self) -> Self:

@@ -1,267 +1,213 @@
-"""The predictions of a cohort's members, matched to the history's subjects and states."""
+"""The predictions of a cohort's members, as one array."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 
 import numpy as np
-import pandas as pd
 
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.checks.cohort.cells import plausibility
-from predcheck.checks.cohort.cells.entry import CohortAtOrigin
-from predcheck.checks.cohort.cells.options import CohortOptions
-from predcheck.checks.cohort.cells.states import (
-    is_state,
-    predicted_states,
-    state_codes,
-    state_named,
-    sums_to_one,
-)
-from predcheck.data.cohort.history import History
-from predcheck.data.cohort.predictions import Cube, Predictions
+from predcheck.checks.cohort.cells.members import Members
+from predcheck.checks.cohort.cells.options import HORIZON_TOLERANCE, CohortOptions
+from predcheck.checks.cohort.cells.states import is_state, match_states, sums_to_one
+from predcheck.checks.cohort.cells.subjects import confirm_subjects, match_subjects
+from predcheck.data.cohort.predictions import Predictions
 from predcheck.data.cohort.stays import some_subjects, state_key
-from predcheck.data.tables.keys import comparable
-from predcheck.data.tables.pairing import Pairing
 from predcheck.errors import InputError, check_limit
-from predcheck.words import label, listing, nearest
+from predcheck.words import label, listing
 
+_SUBJECTS_A_CHUNK = 2048
+"""A table in the order of its subjects is turned around in chunks that stay in the processor's cache."""
 _OMIT_THEM = "or state missing_predictions='omit' to leave them out"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Predicted:
+    """The predictions that are checked, with the names along their axes."""
+
     values: Floats
     """models × horizons × states × members"""
     models: list[str]
     horizons: Floats
+    """In increasing order."""
     states: list[str]
     state_codes: Ints
-    """In the history's numbering; states that nobody entered come after its own."""
+    """In the history's numbering. States that nobody entered come after the history's own."""
     is_exhaustive: bool
-    lacking: Bools
-    """The members without some prediction, where the user has asked to omit them."""
+    """Whether these are all the states, so that their predictions should sum to 1."""
+    is_lacking: Bools
+    """Whether each member lacks some prediction, which is allowed only where they are to be left out."""
 
-    def of_the_others(self) -> "Predicted":
-        if not self.lacking.any():
+    def of_complete_members(self) -> "Predicted":
+        """Drop the members who lack some prediction."""
+        if not self.is_lacking.any():
             return self
-        return replace(self, values=self.values[..., ~self.lacking], lacking=self.lacking[~self.lacking])
+        is_complete = ~self.is_lacking
+        return replace(self, values=self.values[..., is_complete], is_lacking=self.is_lacking[is_complete])
 
 
-def positions(wanted: pd.Index, among: pd.Series) -> Ints:
-    ours, theirs = comparable(pd.Series(wanted), among)
-    return np.arange(len(ours)) if ours.equals(theirs) else np.asarray(pd.Index(theirs).get_indexer(ours))
+def predicted_for(members: Members, options: CohortOptions, describing: Sequence[str]) -> Predicted:
+    """Gather the predictions of all models. The `describing` columns must agree with the history's."""
+    by_source: dict[str, Predicted] = {}
+    n_values = 0
+    for name, predictions in members.sources.items():
+        by_source[name] = _Source(name, predictions, members, options).checked(describing)
+        n_values += by_source[name].values.size
+        check_limit("predicted probabilities", n_values, "The set of models")
 
-
-def _chosen_horizons(cube: Cube, options: CohortOptions, source: str) -> Ints:
-    order = np.argsort(cube.horizons)
-    if not np.isfinite(cube.horizons).all() or (np.diff(cube.horizons[order]) == 0).any():
-        raise InputError(f"{source} must have distinct, finite horizons, not {listing(cube.horizons)}.")
-    if options.horizons:
-        close = np.isclose(cube.horizons[order, None], options.horizons, rtol=1e-6)
-        if not close.any(axis=0).all():
-            raise InputError(f"{source} has the horizons {listing(cube.horizons[order])}; choose among them.")
-        order = order[close.any(axis=1)]
-    if cube.horizons[order[0]] < options.origin:
-        raise InputError(
-            f"{source} has the horizon {label(cube.horizons[order[0]])}, before the origin"
-            f" {label(options.origin)}. Horizons are on the history's clock, not counted from the origin."
-        )
-    return order
-
-
-def _chosen_states(names: list[str], history: History, options: CohortOptions, source: str) -> list[int]:
-    keys = [state_key(name) for name in names]
-    chosen = {state_key(state_named(name, history)): name for name in options.states}
-    for key, name in chosen.items():
-        if key not in keys:
-            raise InputError(f"{source} does not predict the state {name!r}. {nearest(name, names)}")
-    return [i for i, key in enumerate(keys) if key in chosen or not chosen]
-
-
-def _subject_positions(predictions: Predictions, cube: Cube, history: History, entry: CohortAtOrigin) -> Ints:
-    """Each member's place among the predictions, or −1."""
-    ids, n_predicted = history.stays.ids[entry.subjects], cube.values.shape[3]
-    if cube.ids is not None:
-        return positions(ids, cube.ids)
-    index, own_index = predictions.index, history.table.frame.index
-    if (
-        index is not None
-        and not index.equals(own_index)
-        and not (index.is_monotonic_increasing and own_index.is_monotonic_increasing)
-    ):
-        raise InputError(
-            f"{predictions.name} and the history have their indexes in different orders, so one has been "
-            "sorted. Give the subject of each prediction with Predictions(ids=...)."
-        )
-    if n_predicted == len(history.stays.ids):
-        return entry.subjects
-    everyone = history.whole.ids.drop_duplicates().reset_index(drop=True)
-    if n_predicted == len(everyone):
-        return positions(ids, everyone)
-    if n_predicted == len(ids):
-        return np.arange(len(ids))
-    raise InputError(
-        f"{predictions.name} has {n_predicted:,} rows for {len(everyone):,} subjects. Give its ids=."
-    )
-
-
-def _confirm_subjects(
-    predictions: Predictions, cube: Cube, history: History, entry: CohortAtOrigin, described: list[str]
-) -> None:
-    """By the columns that the history and the table of predictions share."""
-    table = predictions.table
-    if table is None or not {
-        name.casefold() for name in table.names if name and name not in cube.key_columns
-    } & {name.casefold() for name in history.table.names}:
-        return
-    ids = table.column(predictions.id_column).reset_index(drop=True).drop_duplicates()
-    partners = positions(history.stays.ids[entry.subjects], ids.reset_index(drop=True))
-    found = partners >= 0
-    pairing = Pairing(
-        history.table,
-        table,
-        history.ids,
-        None,
-        entry.table_rows[found],
-        partners[found],
-        [ids.index.to_numpy()],
-    )
-    pairing.confirm(strata=described, endpoints={}, unrelated=cube.key_columns)
-
-
-def _gathered(cube: Cube, horizons: Ints, states: list[int], subjects: Ints) -> Floats:
-    values = np.empty((len(cube.models), len(horizons), len(states), len(subjects)))
-    is_run = np.array_equal(subjects, np.arange(len(subjects)))
-    # In blocks of subjects, so that turning a subject-major table around stays in the cache.
-    for first in range(0, len(subjects), 2048):
-        block = slice(first, min(first + 2048, len(subjects)))
-        values[..., block] = cube.values[..., block if is_run else subjects[block]][
-            :, horizons[:, None], states
-        ]
-    values[..., subjects < 0] = np.nan
-    return values
-
-
-def _refuse_lacking(predicted: Predicted, ids: pd.Index, is_absent: Bools, source: str) -> None:
-    if is_absent.any():
-        raise InputError(
-            f"{source} has no prediction for {some_subjects(ids[is_absent])} of the cohort. Add them, "
-            f"{_OMIT_THEM}."
-        )
-    if predicted.lacking.any():
-        _, h, s, _ = np.unravel_index(np.isfinite(predicted.values).argmin(), predicted.values.shape)
-        raise InputError(
-            f"{source} lacks predictions for {some_subjects(ids[predicted.lacking])} of the cohort, first "
-            f"for {predicted.states[s]} at horizon {label(predicted.horizons[h])}. Give every member each "
-            f"horizon of {listing(predicted.states)}, {_OMIT_THEM}."
-        )
-
-
-def _refuse_implausible(
-    cube: Cube,
-    names: list[str],
-    codes: Ints,
-    subjects: Ints,
-    history: History,
-    entry: CohortAtOrigin,
-    options: CohortOptions,
-    source: str,
-) -> None:
-    """`subjects` are the members' places in the cube, and −1 for those who are omitted."""
-    members = np.flatnonzero(subjects >= 0)
-    members = members[:: -(-len(members) // plausibility.MOST_SUBJECTS)]
-    order = np.argsort(cube.horizons)
-    chosen = np.searchsorted(cube.horizons[order], cube.horizons[_chosen_horizons(cube, options, source)])
-    paths = entry.paths.with_sampling_weights_only().of_subjects(members).with_states(codes.max() + 1)
-    for model, values in zip(cube.models, cube.values[..., subjects[members]], strict=True):
-        name = f"{source}, model {model}," if model else source
-        sample = plausibility.Sample(
-            name, values[order], cube.horizons[order], chosen, names, codes, paths, history.stays, options
-        )
-        sample.refuse_implausible()
-
-
-def _of_members(
-    predictions: Predictions,
-    source: str,
-    history: History,
-    entry: CohortAtOrigin,
-    options: CohortOptions,
-    described: list[str],
-) -> Predicted:
-    stays = history.stays
-    cube = predictions.cube(partial(is_state, history=history), options.horizons)
-    names = predicted_states(cube, history, source)
-    wanted = _chosen_states(names, history, options, source)
-    codes = state_codes(names, wanted, cube, stays, source)
-    unpredicted = [stays.states[code] for code in np.setdiff1d(entry.paths.visited, codes)]
-    if unpredicted and options.estimand == "occupation" and sums_to_one(cube):
-        raise InputError(
-            f"The cohort is seen in {listing(map(repr, unpredicted))}, but in"
-            f" {source.replace('The ', 'the ')} {listing(names)} sum to 1 without it. Use the same state"
-            " names in both."
-        )
-    n_starting = np.bincount(stays.state[np.diff(stays.subject, prepend=-1) > 0], minlength=codes.max() + 1)
-    is_absorbing = np.append(stays.absorbing, np.ones(len(names), bool))
-    wanted.sort(key=lambda i: (-n_starting[codes[i]], is_absorbing[codes[i]], state_key(names[i])))
-    horizons = _chosen_horizons(cube, options, source)
-    subjects = _subject_positions(predictions, cube, history, entry)
-    values = _gathered(cube, horizons, wanted, subjects)
-    lowest, highest = values.min(), values.max()
-    lacking: Bools = np.zeros(len(subjects), bool)
-    if not np.isfinite(lowest + highest):
-        lacking = np.asarray(~np.isfinite(values).all(axis=(0, 1, 2)))
-    is_exhaustive = len(wanted) == len(names) and set(range(len(stays.states))) <= set(codes.tolist())
-    predicted = Predicted(
-        values,
-        cube.models,
-        cube.horizons[horizons],
-        [names[i] for i in wanted],
-        codes[wanted],
-        is_exhaustive,
-        lacking,
-    )
-    if options.missing_predictions == "refuse" or lacking.all():
-        _refuse_lacking(predicted, stays.ids[entry.subjects], subjects < 0, source)
-    if lacking.any():
-        lowest, highest = values[..., ~lacking].min(), values[..., ~lacking].max()
-    _confirm_subjects(predictions, cube, history, entry, described)
-    plausibility.refuse_out_of_range(lowest, highest, source, options)
-    _refuse_implausible(cube, names, codes, np.where(lacking, -1, subjects), history, entry, options, source)
-    return predicted
-
-
-def predicted_for(
-    sources: Mapping[str, Predictions],
-    history: History,
-    entry: CohortAtOrigin,
-    options: CohortOptions,
-    described: list[str],
-) -> Predicted:
-    """`described` are the columns that describe the subjects in this check."""
-    parts = []
-    for name, predictions in sources.items():
-        source = f"{predictions.name} ({name})" if name else predictions.name
-        parts.append(_of_members(predictions, source, history, entry, options, described))
-        check_limit("predicted probabilities", sum(part.values.size for part in parts), "The set of models")
-    first, *others = parts
-    for name, other in zip(list(sources)[1:], others, strict=True):
-        same_states = list(map(state_key, other.states)) == list(map(state_key, first.states))
-        if (
-            not same_states
-            or other.horizons.shape != first.horizons.shape
-            or not np.allclose(other.horizons, first.horizons)
-        ):
+    parts = list(by_source.values())
+    models: list[str] = []
+    for name, part in by_source.items():
+        if not _have_same_horizons_and_states(part, parts[0]):
             raise InputError(
                 f"The model {name} has other horizons or states than the first. Choose with horizons= and"
                 " states=."
             )
-    models = [
-        " ".join(filter(None, (name, own)))
-        for name, part in zip(sources, parts, strict=True)
-        for own in part.models
-    ]
-    values = np.concatenate([part.values for part in parts]) if others else first.values
-    lacking = np.any([part.lacking for part in parts], axis=0)
-    return replace(first, values=values, models=models, lacking=lacking)
+        models += [_model_name(name, model) for model in part.models]
+    if len(parts) == 1:  # The array may be large, and needs no copy.
+        return replace(parts[0], models=models)
+    values = np.concatenate([part.values for part in parts])
+    is_lacking = np.logical_or.reduce([part.is_lacking for part in parts])
+    return replace(parts[0], values=values, models=models, is_lacking=is_lacking)
+
+
+def _have_same_horizons_and_states(part: Predicted, first: Predicted) -> bool:
+    if [state_key(name) for name in part.states] != [state_key(name) for name in first.states]:
+        return False
+    return len(part.horizons) == len(first.horizons) and np.allclose(part.horizons, first.horizons)
+
+
+def _model_name(source_name: str, name_in_table: str) -> str:
+    """A model may be named by its key in a mapping, by a column of its table, by both or by neither."""
+    if source_name and name_in_table:
+        return f"{source_name} {name_in_table}"
+    return source_name or name_in_table
+
+
+class _Source:
+    """One table or array of predictions, matched to the history's states and to the cohort's members."""
+
+    def __init__(self, name: str, predictions: Predictions, members: Members, options: CohortOptions) -> None:
+        history = members.history
+        self.predictions = predictions
+        self.members = members
+        self.options = options
+        self.name = f"{predictions.name} ({name})" if name else predictions.name
+        self.cube = predictions.cube(partial(is_state, history=history), options.horizons)
+        self.states = match_states(self.cube, history, options.states, self.name)
+        self._refuse_unpredicted_states()
+        self.horizons = self._chosen_horizons()
+        """The positions in the cube of the horizons that are checked, by increasing time."""
+        self.subjects = match_subjects(predictions, self.cube, history, members.entry)
+        """Each member's position in the cube, or −1."""
+
+    def checked(self, describing: Sequence[str]) -> Predicted:
+        """Give the members' predictions, unless some are lacking or they seem to have been misread."""
+        values = self._gathered()
+        is_lacking = np.zeros(len(self.members), bool)
+        lowest = values.min()
+        highest = values.max()
+        if not (np.isfinite(lowest) and np.isfinite(highest)):
+            is_lacking |= ~np.isfinite(values).all(axis=(0, 1, 2))
+            if self.options.missing_predictions == "refuse" or is_lacking.all():
+                raise self._lacking_error(values, is_lacking)
+            lowest = values[..., ~is_lacking].min()
+            highest = values[..., ~is_lacking].max()
+
+        confirm_subjects(self.predictions, self.cube, self.members.history, self.members.entry, describing)
+        plausibility.refuse_out_of_range(lowest, highest, self.name, self.options)
+        self._refuse_implausible(np.flatnonzero(~is_lacking))
+        states = self.states
+        return Predicted(
+            values=values,
+            models=self.cube.models,
+            horizons=self.cube.horizons[self.horizons],
+            states=[states.names[position] for position in states.chosen],
+            state_codes=states.codes[states.chosen],
+            is_exhaustive=states.covers_history and len(states.chosen) == len(states.names),
+            is_lacking=is_lacking,
+        )
+
+    def _refuse_unpredicted_states(self) -> None:
+        """Refuse predictions that leave no chance for a state in which the cohort is seen."""
+        if self.options.estimand != "occupation" or self.states.covers_history or not sums_to_one(self.cube):
+            return
+        unpredicted = np.setdiff1d(self.members.entry.paths.visited, self.states.codes)
+        if len(unpredicted):
+            names = [repr(self.members.history.stays.states[code]) for code in unpredicted]
+            raise InputError(
+                f"The cohort is seen in {listing(names)}, but in {self.name.replace('The ', 'the ')} "
+                f"{listing(self.states.names)} sum to 1 without it. Use the same state names in both."
+            )
+
+    def _chosen_horizons(self) -> Ints:
+        horizons = self.cube.horizons
+        options = self.options
+        if not np.isfinite(horizons).all() or len(np.unique(horizons)) < len(horizons):
+            raise InputError(f"{self.name} must have distinct, finite horizons, not {listing(horizons)}.")
+        chosen = np.argsort(horizons)
+        if options.horizons:
+            matches = np.isclose(horizons[chosen, None], options.horizons, rtol=HORIZON_TOLERANCE)
+            if not matches.any(axis=0).all():
+                raise InputError(
+                    f"{self.name} has the horizons {listing(horizons[chosen])}; choose among them."
+                )
+            chosen = chosen[matches.any(axis=1)]
+        earliest = horizons[chosen[0]]
+        if earliest < options.origin:
+            raise InputError(
+                f"{self.name} has the horizon {label(earliest)}, before the origin {label(options.origin)}. "
+                "Horizons are on the history's clock, not counted from the origin."
+            )
+        return chosen
+
+    def _gathered(self) -> Floats:
+        """Give models × chosen horizons × chosen states × members, missing where a member has none."""
+        n_members = len(self.subjects)
+        values = np.empty((len(self.cube.models), len(self.horizons), len(self.states.chosen), n_members))
+        is_in_order = np.array_equal(self.subjects, np.arange(n_members))
+        for first in range(0, n_members, _SUBJECTS_A_CHUNK):
+            chunk = slice(first, min(first + _SUBJECTS_A_CHUNK, n_members))
+            subjects = chunk if is_in_order else self.subjects[chunk]  # A slice needs no copy.
+            of_chunk = self.cube.values[..., subjects]
+            values[..., chunk] = of_chunk[:, self.horizons[:, None], self.states.chosen]
+        values[..., self.subjects < 0] = np.nan
+        return values
+
+    def _lacking_error(self, values: Floats, is_lacking: Bools) -> InputError:
+        ids = self.members.ids
+        is_absent = self.subjects < 0
+        if is_absent.any():
+            return InputError(
+                f"{self.name} has no prediction for {some_subjects(ids[is_absent])} of the cohort. Add them, "
+                f"{_OMIT_THEM}."
+            )
+        _, horizon, state, _ = np.unravel_index(np.isfinite(values).argmin(), values.shape)
+        names = [self.states.names[position] for position in self.states.chosen]
+        return InputError(
+            f"{self.name} lacks predictions for {some_subjects(ids[is_lacking])} of the cohort, first for "
+            f"{names[state]} at horizon {label(self.cube.horizons[self.horizons[horizon]])}. Give every "
+            f"member each horizon of {listing(names)}, {_OMIT_THEM}."
+        )
+
+    def _refuse_implausible(self, complete_members: Ints) -> None:
+        """Look at each model's predictions for an evenly spaced sample of these members."""
+        sampled = complete_members[:: ceil(len(complete_members) / plausibility.MOST_SUBJECTS)]
+        paths = self.members.entry.paths.with_sampling_weights_only().of_subjects(sampled)
+        paths = paths.with_states(self.states.codes.max() + 1)
+        by_time = np.argsort(self.cube.horizons)
+        by_model = self.cube.values[..., self.subjects[sampled]]
+        for model, values in zip(self.cube.models, by_model, strict=True):
+            sample = plausibility.Sample(
+                source=f"{self.name}, model {model}," if model else self.name,
+                values=values[by_time],
+                horizons=self.cube.horizons[by_time],
+                chosen_horizons=np.flatnonzero(np.isin(by_time, self.horizons)),
+                states=self.states,
+                paths=paths,
+                stays=self.members.history.stays,
+                options=self.options,
+            )
+            sample.refuse_implausible()

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from predcheck.checks.cohort.cells.account import account_of
+from predcheck.checks.cohort.cells.cell import group_rows
 from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
-from predcheck.checks.cohort.cells.group import Group
-from predcheck.checks.cohort.horizon_error import coherence
-from predcheck.checks.cohort.horizon_error.findings import find_patterns
+from predcheck.checks.cohort.horizon_error.coherence import coherence_table, empty_coherence_table
+from predcheck.checks.cohort.horizon_error.findings import findings_table
 from predcheck.checks.cohort.horizon_error.given import given_estimates
+from predcheck.checks.cohort.horizon_error.spans import span_table
 from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions, error_columns
 from predcheck.checks.shared.keys import HORIZON, STATE
-from predcheck.checks.shared.result import stacked
 from predcheck.data.cohort.history import HistoryLike
 from predcheck.data.cohort.predictions import PredictionsLike
 from predcheck.keywords import LevelsLike, NamesLike, NumbersLike, stated_options, with_options
@@ -29,8 +29,29 @@ class HorizonOptions(ErrorOptions):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class HorizonResult(CohortResult):
-    """`summary` has the errors, `spans` the counts between horizons, `coherence` the predictions
-    that cannot be right, and `findings` sentences on patterns in the errors."""
+    """The error of the mean prediction at each horizon.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        One row for each `horizon` and `state`. `observed` is the Aalen-Johansen estimate, `predicted` the
+        mean prediction, and `error` the first minus the second. `observed_se` and `error_se` are their
+        standard errors. The error's pointwise interval runs from `lower` to `upper`, and its simultaneous
+        band from `global_lower` to `global_upper`. Those of the observed probability are `observed_lower`,
+        `observed_upper`, `observed_global_lower` and `observed_global_upper`. `n_at_risk` counts the subjects
+        still followed outside an absorbing state, and `n_events` the moves into the state so far. `thin`
+        marks fewer at risk than the option min_at_risk.
+    spans : DataFrame
+        One row for each span of time, from `start` (the origin or a horizon) to `end` (the next horizon).
+        `at_risk` counts the subjects at risk just after its start, a column `to STATE` for each destination
+        the moves within it, and `censored` the subjects censored within it. It is empty for given estimates.
+    coherence : DataFrame
+        One row for each way in which predictions cannot be right: the `model`, the `problem`, the `state`
+        (empty if it concerns their total), `n_subjects` who have it, and the ids of up to three `examples`.
+    findings : DataFrame
+        One row for each pattern in the errors: its `kind`, the `state` (empty if it concerns several), and
+        a `sentence` that describes it.
+    """
 
     check: ClassVar[str] = "horizon_error"
     own_keys = (HORIZON, STATE)
@@ -42,24 +63,8 @@ class HorizonResult(CohortResult):
     findings: pd.DataFrame
 
     def without_individuals(self) -> Self:
+        """Drop the ids of the subjects whose predictions are incoherent."""
         return replace(super().without_individuals(), coherence=self.coherence.drop(columns="examples"))
-
-
-def _span_columns(cohort: Cohort, group: Group) -> dict[str, Any]:
-    paths, horizons = group.paths, cohort.predicted.horizons
-    moves = np.diff(paths.n_moves_by(group.horizons), axis=0, prepend=0)
-    everyone = cohort.everyone.paths
-    destinations = np.flatnonzero(np.bincount(everyone.to + 1)[1:]).tolist()
-    entered = sorted(destinations, key=lambda code: (everyone.absorbing[code], cohort.state_names[code]))
-    return {
-        "start": np.append(cohort.options.origin, horizons[:-1]),
-        "end": horizons,
-        "at_risk": paths.n_at_risk(
-            np.append(cohort.members.entry.origin, group.horizons[:-1]), just_after=True
-        ),
-        **{f"to {cohort.state_names[code]}": moves[:, code] for code in entered},
-        "censored": np.diff(paths.n_censored_by(group.horizons), prepend=0),
-    }
 
 
 @with_options(HorizonOptions)
@@ -98,25 +103,26 @@ def horizon_error(
     predictions : frame, path, Predictions, or a mapping of model names to these
         Each subject's probability of each state at each horizon.
     """
-    settings = stated_options(HorizonOptions, locals())
+    return _check(history, predictions, stated_options(HorizonOptions, locals()))
+
+
+def _check(
+    history: HistoryLike, predictions: PredictionsLike | None, options: HorizonOptions
+) -> HorizonResult:
     if predictions is None:
-        fields = given_estimates(history, settings)
-        fields |= {"spans": pd.DataFrame(), "coherence": pd.DataFrame(columns=coherence.COLUMNS)}
+        summary, account = given_estimates(history, options)
+        spans = pd.DataFrame()
+        coherence = empty_coherence_table()
     else:
-        cohort = Cohort.of(history, predictions, settings)
-        parts = [(error_columns(cohort, g, settings), _span_columns(cohort, g)) for g in cohort.groups]
-        errors, spans = (stacked(side) for side in zip(*parts, strict=True))
-        fields = cohort.result_fields() | {
-            "summary": cohort.table(np.arange(len(errors["error"])), errors),
-            "spans": cohort.subgroups.table(
-                np.repeat(np.arange(len(parts)), len(cohort.predicted.horizons)), spans
-            ),
-            "coherence": coherence.coherence(cohort),
-        }
-    patterns = find_patterns(
-        fields["summary"],
-        [key.name for key in fields["stratum_keys"]],
-        fields["start_states"],
-        settings.findings == "all",
+        cohort = Cohort.of(history, predictions, options)
+        options = cohort.options
+        summary = cohort.table([group_rows(group, error_columns(cohort, group)) for group in cohort.groups])
+        account = account_of(cohort)
+        spans = span_table(cohort)
+        coherence = coherence_table(cohort)
+    findings = findings_table(
+        summary, account["stratum_keys"], account["start_states"], only_clear=options.findings == "clear"
     )
-    return HorizonResult(**fields, findings=patterns)
+    return HorizonResult(
+        **account, options=options, summary=summary, spans=spans, coherence=coherence, findings=findings
+    )

@@ -1,106 +1,166 @@
 """Patterns in the errors that a single number would hide, as sentences."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from math import isnan
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from predcheck.arrays import Bools, Ints
+from predcheck.checks.shared.keys import HORIZON, STATE, Key
 from predcheck.words import label, listing, signed
 
-# Errors below one point of probability are not worth a sentence.
 _NOTABLE = 0.01 - 1e-12
+"""An error below one point of probability is not worth a sentence. One of exactly that size is."""
 _NEGLIGIBLE_SHARE = 1 / 3
-_DIRECTION = {1: "underpredicted", -1: "overpredicted"}
-Finding = tuple[str, str]
-"""A kind and a sentence."""
+"""Below this share, a total is small beside its parts, and a last error small beside an earlier one."""
 
 
-def _side(rows: pd.DataFrame, prefix: str = "") -> Ints:
-    """1 where the interval lies above zero, −1 where it lies below, and else 0."""
-    return np.asarray((rows[f"{prefix}lower"] > 0).astype(int) - (rows[f"{prefix}upper"] < 0))
+class _Interval(NamedTuple):
+    lower: float
+    upper: float
+
+    @property
+    def is_missing(self) -> bool:
+        return isnan(self.lower)
+
+    @property
+    def direction(self) -> str | None:
+        """What an interval of the error shows, if it excludes zero."""
+        if self.lower > 0:
+            return "underpredicted"
+        if self.upper < 0:
+            return "overpredicted"
+        return None
+
+    @property
+    def includes_zero(self) -> bool:
+        """Estimates that were given without an interval are taken at their word."""
+        return not self.is_missing and self.direction is None
 
 
-def _beyond_chance(rows: pd.DataFrame) -> Bools:
-    """Beyond the simultaneous band. Given estimates without one are taken at their word."""
-    return np.asarray((_side(rows, "global_") != 0) | rows["global_lower"].isna())
+class _Error(NamedTuple):
+    """One row of the summary."""
+
+    horizon: float
+    state: str
+    value: float
+    pointwise: _Interval
+    simultaneous: _Interval
+    may_be_cited: bool
+    """Whether a pattern may rest on it. By default it must lie beyond the simultaneous band."""
+
+    @property
+    def size(self) -> float:
+        return abs(self.value)
+
+    def __str__(self) -> str:
+        return f"{signed(self.value)} at {label(self.horizon)}"
 
 
-def _sign_changes(rows: pd.DataFrame, state: str) -> Iterator[Finding]:
-    horizon = [label(h) for h in rows["horizon"]]
-    error = rows["error"].to_numpy()
-    includes_zero = (_side(rows) == 0) & rows["lower"].notna().to_numpy()
-    notable = np.flatnonzero(np.abs(error) >= _NOTABLE).tolist()
-    peaks = [max(run, key=lambda i: abs(error[i])) for _, run in groupby(notable, lambda i: error[i] > 0)]
-    for a, b in pairwise(peaks):
-        if not rows["counts"].iloc[[a, b]].any():
+class _Finding(NamedTuple):
+    kind: str
+    state: str
+    sentence: str
+
+
+def findings_table(
+    summary: pd.DataFrame, stratum_keys: Sequence[Key], start_states: Sequence[str], *, only_clear: bool
+) -> pd.DataFrame:
+    """Describe the patterns in each stratum of a summary, whose horizons increase within each state."""
+    strata = [key.name for key in stratum_keys]
+    errors_by_stratum = defaultdict(list)
+    stratum_columns = [summary[name].tolist() for name in strata]
+    for error, *stratum in zip(_errors(summary, only_clear=only_clear), *stratum_columns, strict=True):
+        if not isnan(error.value):
+            errors_by_stratum[tuple(stratum)].append(error)
+
+    rows = []
+    for levels, errors in errors_by_stratum.items():
+        rows += [(*levels, *finding) for finding in _findings(errors, start_states)]
+    return pd.DataFrame(rows, columns=[*strata, "kind", STATE.name, "sentence"])
+
+
+def _errors(summary: pd.DataFrame, *, only_clear: bool) -> Iterator[_Error]:
+    names = [HORIZON.name, STATE.name, "error", "lower", "upper", "global_lower", "global_upper"]
+    rows = zip(*(summary[name].tolist() for name in names), strict=True)
+    for horizon, state, value, lower, upper, global_lower, global_upper in rows:
+        simultaneous = _Interval(global_lower, global_upper)
+        may_be_cited = not (only_clear and simultaneous.includes_zero)
+        yield _Error(horizon, state, value, _Interval(lower, upper), simultaneous, may_be_cited)
+
+
+def _findings(errors: Sequence[_Error], start_states: Sequence[str]) -> Iterator[_Finding]:
+    """Yield the patterns of one stratum: first within each state, and then between the states."""
+    by_state = defaultdict(list)
+    for error in errors:
+        by_state[error.state].append(error)
+    for state, of_state in by_state.items():
+        yield from _sign_changes(state, of_state)
+        yield from _sustained_departures(state, of_state)
+        yield from _hidden_by_last_horizon(state, of_state)
+    if len(start_states) == 1:
+        # The error of a common starting state is minus the total of the others, so it always cancels them.
+        errors = [error for error in errors if error.state != start_states[0]]
+    yield from _cancelling_errors(errors)
+
+
+def _sign_changes(state: str, errors: Sequence[_Error]) -> Iterator[_Finding]:
+    """Compare the largest errors of neighbouring runs of one sign."""
+    notable = [error for error in errors if error.size >= _NOTABLE]
+    runs = groupby(notable, key=lambda error: error.value > 0)
+    peaks = [max(run, key=lambda error: error.size) for _, run in runs]
+    for before, after in pairwise(peaks):
+        if not (before.may_be_cited or after.may_be_cited):
             continue
-        change = f"from {signed(error[a])} at {horizon[a]} to {signed(error[b])} at {horizon[b]}"
-        if includes_zero[[a, b]].any():
+        change = f"from {before} to {after}"
+        if before.pointwise.includes_zero or after.pointwise.includes_zero:
             change += ", though not beyond its pointwise interval on both sides"
-        yield "sign change", f"The error for {state} changes sign, {change}."
+        yield _Finding("sign change", state, f"The error for {state} changes sign, {change}.")
 
 
-def _sustained(rows: pd.DataFrame, state: str) -> Iterator[Finding]:
-    for side, run in groupby(zip(_side(rows, "global_"), rows["horizon"], strict=True), lambda pair: pair[0]):
-        span = [label(horizon) for _, horizon in run]
-        if side and len(span) > 1:
+def _sustained_departures(state: str, errors: Sequence[_Error]) -> Iterator[_Finding]:
+    """Find the runs of several horizons at which the simultaneous band stays on one side of zero."""
+    for direction, run in groupby(errors, key=lambda error: error.simultaneous.direction):
+        horizons = [label(error.horizon) for error in run]
+        if direction and len(horizons) > 1:
             sentence = (
-                f"{state} is {_DIRECTION[side]} at every horizon from {span[0]} to {span[-1]}: "
+                f"{state} is {direction} at every horizon from {horizons[0]} to {horizons[-1]}: "
                 "the simultaneous band excludes zero."
             )
-            yield "sustained departure", sentence
+            yield _Finding("sustained departure", state, sentence)
 
 
-def _hidden(rows: pd.DataFrame, state: str) -> Iterator[Finding]:
-    excludes_zero = _side(rows) != 0
-    stands_out = excludes_zero | rows["lower"].isna().to_numpy()
-    position = int(rows["error"].abs().argmax())
-    worst, last = rows.iloc[position], rows.iloc[-1]
-    last_agrees = abs(last["error"]) < _NEGLIGIBLE_SHARE * abs(worst["error"]) and not excludes_zero[-1]
-    if last_agrees and abs(worst["error"]) >= _NOTABLE and stands_out[position] and worst["counts"]:
+def _hidden_by_last_horizon(state: str, errors: Sequence[_Error]) -> Iterator[_Finding]:
+    """Find a clear error that someone who looked only at the last horizon would miss."""
+    worst = max(errors, key=lambda error: error.size)
+    last = errors[-1]
+    worst_stands_out = worst.size >= _NOTABLE and worst.may_be_cited and not worst.pointwise.includes_zero
+    last_agrees = last.size < _NEGLIGIBLE_SHARE * worst.size and last.pointwise.direction is None
+    if worst_stands_out and last_agrees:
+        sentence = f"For {state}, agreement at the last horizon ({last}) hides an earlier error of {worst}."
+        yield _Finding("hidden by the last horizon", state, sentence)
+
+
+def _cancelling_errors(errors: Sequence[_Error]) -> Iterator[_Finding]:
+    """Find the horizons at which the highest and the lowest error largely cancel in the total of all."""
+    horizons_by_pair = defaultdict(list)
+    ordered = sorted(errors, key=lambda error: (error.horizon, error.state))
+    for horizon, run in groupby(ordered, key=lambda error: error.horizon):
+        at_horizon = list(run)
+        highest = max(at_horizon, key=lambda error: error.value)
+        lowest = min(at_horizon, key=lambda error: error.value)
+        are_opposed = highest.value >= _NOTABLE and lowest.value <= -_NOTABLE
+        total = sum(error.value for error in at_horizon)
+        total_size = sum(error.size for error in at_horizon)
+        do_cancel = abs(total) < _NEGLIGIBLE_SHARE * total_size
+        if are_opposed and do_cancel and highest.may_be_cited and lowest.may_be_cited:
+            pair = tuple(sorted([highest.state, lowest.state]))
+            horizons_by_pair[pair].append(horizon)
+    for states, horizons in horizons_by_pair.items():
         sentence = (
-            f"For {state}, agreement at the last horizon ({signed(last['error'])} at "
-            f"{label(last['horizon'])}) hides an earlier error of {signed(worst['error'])} at "
-            f"{label(worst['horizon'])}."
-        )
-        yield "hidden by the last horizon", sentence
-
-
-def _cancelling(rows: pd.DataFrame) -> Iterator[Finding]:
-    horizons: dict[tuple[str, ...], list[float]] = {}
-    errors = rows.pivot(index="horizon", columns="state", values="error")
-    counts = rows.pivot(index="horizon", columns="state", values="counts").to_numpy()
-    for horizon, error, counted in zip(errors.index, errors.to_numpy(), counts, strict=True):
-        pair = [np.nanargmax(error), np.nanargmin(error)]
-        are_opposed = error[pair[0]] >= _NOTABLE and error[pair[1]] <= -_NOTABLE
-        cancel = abs(np.nansum(error)) < _NEGLIGIBLE_SHARE * np.nansum(np.abs(error))
-        if are_opposed and cancel and counted[pair].all():
-            horizons.setdefault(tuple(sorted(map(str, errors.columns[pair]))), []).append(horizon)
-    for states, found in horizons.items():
-        sentence = (
-            f"At {listing(found)}, the errors for {listing(states)} have opposite signs and largely cancel"
+            f"At {listing(horizons)}, the errors for {listing(states)} have opposite signs and largely cancel"
             " in their total."
         )
-        yield "cancelling errors", sentence
-
-
-def find_patterns(
-    summary: pd.DataFrame, strata: Sequence[str], start_states: Sequence[str], every_error_counts: bool
-) -> pd.DataFrame:
-    known = summary[summary["error"].notna()]
-    by_stratum = known.groupby(list(strata), observed=True, sort=False) if strata else [((), known)]
-    found = []
-    for keys, of_stratum in by_stratum:
-        counts = _beyond_chance(of_stratum) | every_error_counts
-        if not counts.any():
-            continue
-        rows = of_stratum.assign(counts=counts)
-        for state, of_state in rows.groupby("state", sort=False):
-            for find in (_sign_changes, _sustained, _hidden):
-                found += [(*keys, kind, state, text) for kind, text in find(of_state, str(state))]
-        # The error of a common starting state is minus the total of the others.
-        destinations = rows[rows["state"] != start_states[0]] if len(start_states) == 1 else rows
-        found += [(*keys, kind, "", text) for kind, text in _cancelling(destinations)]
-    return pd.DataFrame(found, columns=[*strata, "kind", "state", "sentence"])
+        yield _Finding("cancelling errors", "", sentence)

@@ -1,20 +1,26 @@
-"""The error of one group, with its pointwise and simultaneous intervals."""
+"""The errors of one group, with their pointwise and simultaneous intervals.
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+The estimates of one model are in a flat array, by horizon and then by state. Their covariance is a list of
+square matrices, one for each of the `windows` of that array, and usually only one.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from predcheck.arrays import Floats, Values
+from predcheck.arrays import Floats
+from predcheck.checks.cohort.cells.cell import Columns
 from predcheck.checks.cohort.cells.cohort import Cohort
 from predcheck.checks.cohort.cells.group import Group
-from predcheck.checks.cohort.cells.options import ALLOWANCES, CohortOptions
+from predcheck.checks.cohort.cells.options import CohortOptions
+from predcheck.checks.cohort.horizon_error.bootstrap import Refit, resampled_estimates
 from predcheck.checks.shared.result import stacked
-from predcheck.data.tables.reading import as_table
-from predcheck.errors import InputError, UnusedOption, check_limit
+from predcheck.errors import UnusedOption
+from predcheck.numerics.cohort.error_covariance import error_covariance
 from predcheck.numerics.cohort.intervals import (
     BLOCK,
     effective_size,
@@ -30,7 +36,7 @@ class ErrorOptions(CohortOptions):
         "influence", description="Standard errors from influence values, or from resampling subjects."
     )
     resamples: int = Field(500, ge=20, le=100_000, description="The number of bootstrap resamples.")
-    refit: SkipJsonSchema[Callable[[Any], Any] | None] = Field(
+    refit: SkipJsonSchema[Refit | None] = Field(
         None,
         description="Refits the model to a resampled history (with new ids) and returns its predictions.",
     )
@@ -50,124 +56,137 @@ class ErrorOptions(CohortOptions):
         return self.uncertainty == "bootstrap" or self.refit is not None
 
 
-def _influence_covariances(group: Group, influence: Floats, means: Floats, cells: slice) -> list[Floats]:
-    """Of some cells' observed values, then of each model's error, which shares its subjects with them.
+class _Estimates(NamedTuple):
+    """The observed probabilities, their covariance, and that of each model's errors."""
 
-    A subject's influence on the error is Dᵢ = Uᵢ − shareᵢ·(pᵢ − p̄).
-    """
-    n = len(group)
-    shares = group.unfolded.shares
-    u = influence.reshape(-1, n)[cells]
-    covariances: list[Floats] = [u @ u.T]
-    for predicted, mean in zip(group.predicted, means, strict=True):
-        total = np.zeros(covariances[0].shape)
-        for first in range(0, n, 4096):
-            block = slice(first, first + 4096)
-            d = mean.reshape(-1, 1)[cells] - predicted.reshape(-1, n)[cells, block]
-            d *= shares[block]
-            d += u[:, block]
-            total += d @ d.T
-        covariances.append(total)
-    return covariances
+    observed: Floats
+    observed_covariance: list[Floats]
+    error_covariances: list[list[Floats]]
 
 
-def _refitted_means(cohort: Cohort, options: ErrorOptions, members: Values) -> Floats:
-    assert options.refit is not None
-    history = cohort.members.history
-    frame, id_column = history.table.frame, history.id_column
-    rows_of = history.rows_by_subject
-    drawn = [rows_of[subject] for subject in cohort.members.entry.subjects[members]]
-    resample = frame.take(np.concatenate(drawn)).reset_index(drop=True)
-    resample[id_column or "id"] = np.repeat(np.arange(1, len(drawn) + 1), list(map(len, drawn)))
-    same_cells = {
-        "by": (),
-        "filter": (),
-        "allow": ALLOWANCES,
-        "horizons": cohort.predicted.horizons.tolist(),
-        "states": cohort.predicted.states,
-    }
-    refitted = Cohort.of(
-        history.with_table(as_table(resample, "resample")),
-        options.refit(resample.copy()),
-        options.model_copy(update=same_cells),
-    )
-    if len(refitted.predicted.models) != len(cohort.predicted.models):
-        raise InputError("refit must return predictions for as many models as were given.")
-    order = pd.Index(refitted.predicted.states).get_indexer(cohort.predicted.states)
-    return np.asarray(refitted.everyone.mean_predicted[:, :, order])
+class _Intervals(NamedTuple):
+    """Standard errors, with the ends of the pointwise and the simultaneous interval of each probability."""
+
+    se: Floats
+    lower: Floats
+    upper: Floats
+    global_lower: Floats
+    global_upper: Floats
 
 
-def _bootstrap_draws(cohort: Cohort, group: Group, options: ErrorOptions) -> Floats:
-    """(the observed values and each model's error) × resamples × cells"""
-    check_limit("resamples × cells", options.resamples * cohort.n_cells, "The bootstrap")
-    check_limit("resamples × subjects", options.resamples * len(cohort.everyone), "The bootstrap")
-    generator = np.random.default_rng(options.seed)
-    # Drawing from subjects in the order of their ids makes the result independent of row order.
-    by_id = np.argsort(cohort.members.ids[group.members].astype(str))
-    draws = []
-    for _ in range(options.resamples):
-        resample = group.of_subjects(by_id[generator.integers(len(group), size=len(group))])
-        observed = resample.occupation(with_influence=False).probability
-        means = (
-            _refitted_means(cohort, options, resample.members) if options.refit else resample.mean_predicted
-        )
-        draws.append(np.concatenate([observed[None], observed - means]).reshape(len(means) + 1, -1))
-    return np.swapaxes(draws, 0, 1)
+@dataclass(frozen=True, kw_only=True)
+class _WilsonIntervals:
+    """Makes intervals around the observed probabilities, at the effective sizes that a covariance gives."""
 
+    observed: Floats
+    size_at_0_or_1: Floats
+    largest_size: Floats
+    level: float
+    seed: int
 
-def _covariances(
-    cohort: Cohort, group: Group, options: ErrorOptions
-) -> tuple[Floats, list[Sequence[Floats]]]:
-    """The observed probabilities; and for them and then each model's error, the covariance of each window."""
-    probability, influence = group.occupation(with_influence=not options.is_bootstrap)
-    if options.is_bootstrap:
-        # A resample may end before a late horizon; each pair of cells uses the resamples that reach both.
-        return probability, [
-            [pd.DataFrame(draws[:, cells]).cov().to_numpy() for cells in windows(probability.size)]
-            for draws in _bootstrap_draws(cohort, group, options)
+    def under(self, covariance: list[Floats]) -> _Intervals:
+        is_known = ~np.isnan(self.observed)
+        # Each later window begins with the block before its own.
+        variances = [np.diag(covariance[0]), *(np.diag(matrix)[BLOCK:] for matrix in covariance[1:])]
+        se = np.where(is_known, np.sqrt(np.concatenate(variances)), np.nan)
+        size = np.minimum(effective_size(self.observed, se, self.size_at_0_or_1), self.largest_size)
+
+        # An estimate past the last follow-up is given no variance, which leaves it out of the band.
+        of_known = [
+            np.nan_to_num(matrix) * np.outer(is_known[window], is_known[window])
+            for matrix, window in zip(covariance, windows(len(se)), strict=True)
         ]
-    means = group.mean_predicted
-    by_window = [
-        _influence_covariances(group, influence, means, cells) for cells in windows(probability.size)
-    ]
-    return probability, list(zip(*by_window, strict=True))
+        pointwise = wilson(self.observed, size, normal_critical_value(self.level))
+        simultaneous = wilson(self.observed, size, sup_t_critical_value(of_known, self.level, self.seed))
+        return _Intervals(se, *pointwise, *simultaneous)
 
 
-def error_columns(cohort: Cohort, group: Group, options: ErrorOptions) -> dict[str, Values]:
-    """The summary's columns for each model, horizon and state."""
-    probability, covariances = _covariances(cohort, group, options)
-    means = group.mean_predicted
-    observed, counts = probability.ravel(), {name: values.ravel() for name, values in group.counts().items()}
-    n_known, is_known = counts.pop("n_known"), ~np.isnan(observed)
-    is_thin = counts["n_at_risk"] < options.min_at_risk
-    # The last few at risk carry the whole curve, and their own spread understates its error.
-    largest_size = np.where(is_thin, group.followed_sizes().ravel(), np.inf) if is_thin.any() else np.inf
+def error_columns(cohort: Cohort[ErrorOptions], group: Group) -> Columns:
+    """Give the summary's columns, with a row for each model, horizon and state of a group."""
+    options = cohort.options
+    estimates = _by_bootstrap(cohort, group) if options.is_bootstrap else _by_influence(group)
+    observed = estimates.observed
+    counts = group.counts()
+    is_thin = counts.at_risk.ravel() < options.min_at_risk
+    largest_size = np.full(len(observed), np.inf)
+    if is_thin.any():
+        # The last few at risk carry the whole curve, and their own spread understates its error.
+        largest_size[is_thin] = group.followed_sizes().ravel()[is_thin]
     # Unequal weights make the subjects whose state is known worth fewer.
-    known_size = np.maximum(n_known / len(group) / (group.unfolded.shares**2).sum(), 1)
+    known_size = counts.known.ravel() / len(group) * group.unfolded.kish_size
+    intervals = _WilsonIntervals(
+        observed=observed,
+        size_at_0_or_1=np.maximum(known_size, 1),
+        largest_size=largest_size,
+        level=options.interval,
+        seed=options.seed,
+    )
 
-    def intervals(by_window: Sequence[Floats], shift: Floats | float) -> list[Floats]:
-        variances = np.concatenate([np.diag(each)[BLOCK if i else 0 :] for i, each in enumerate(by_window)])
-        se = np.where(is_known, np.sqrt(variances), np.nan)
-        known = [
-            np.nan_to_num(each) * np.outer(is_known[cells], is_known[cells])
-            for each, cells in zip(by_window, windows(len(observed)), strict=True)
-        ]
-        criticals = (
-            normal_critical_value(options.interval),
-            sup_t_critical_value(known, options.interval, options.seed),
-        )
-        size = np.minimum(effective_size(observed, se, known_size), largest_size)
-        return [se, *(end - shift for critical in criticals for end in wilson(observed, size, critical))]
-
-    ends = ("lower", "upper", "global_lower", "global_upper")
-    observed_se, *observed_ends = intervals(covariances[0], 0)
+    of_observed = intervals.under(estimates.observed_covariance)
     by_model = []
-    for covariance, mean in zip(covariances[1:], means.reshape(len(means), -1), strict=True):
-        error_se, *error_ends = intervals(covariance, mean)
-        by_model.append(
-            {"observed": observed, "observed_se": observed_se, "predicted": mean, "error": observed - mean}
-            | {"error_se": error_se, **dict(zip(ends, error_ends, strict=True)), **counts}
-            | {"thin": is_thin}
-            | {f"observed_{name}": values for name, values in zip(ends, observed_ends, strict=True)}
-        )
+    for covariance, mean_predicted in zip(estimates.error_covariances, group.mean_predicted, strict=True):
+        predicted = mean_predicted.ravel()
+        of_error = intervals.under(covariance)
+        columns = {
+            "observed": observed,
+            "observed_se": of_observed.se,
+            "predicted": predicted,
+            "error": observed - predicted,
+            "error_se": of_error.se,
+            "lower": of_error.lower - predicted,
+            "upper": of_error.upper - predicted,
+            "global_lower": of_error.global_lower - predicted,
+            "global_upper": of_error.global_upper - predicted,
+            "n_at_risk": counts.at_risk.ravel(),
+            "n_events": counts.events.ravel(),
+            "thin": is_thin,
+            "observed_lower": of_observed.lower,
+            "observed_upper": of_observed.upper,
+            "observed_global_lower": of_observed.global_lower,
+            "observed_global_upper": of_observed.global_upper,
+        }
+        by_model.append(columns)
     return stacked(by_model)
+
+
+def _by_influence(group: Group) -> _Estimates:
+    """Give each covariance as the sum, over the subjects, of the products of their influences."""
+    occupation = group.occupation(with_influence=True)
+    observed = occupation.probability.ravel()
+    influence = occupation.influence.reshape(len(observed), len(group))
+    by_model = group.predicted.reshape(-1, *influence.shape)
+    means_by_model = group.mean_predicted.reshape(-1, len(observed))
+    shares = group.unfolded.shares
+
+    all_windows = windows(len(observed))
+    observed_covariance: list[Floats] = [influence[window] @ influence[window].T for window in all_windows]
+    error_covariances = []
+    for predicted, means in zip(by_model, means_by_model, strict=True):
+        error_covariances.append(
+            [
+                error_covariance(influence[window], predicted[window], means[window], shares)
+                for window in all_windows
+            ]
+        )
+    return _Estimates(observed, observed_covariance, error_covariances)
+
+
+def _by_bootstrap(cohort: Cohort[ErrorOptions], group: Group) -> _Estimates:
+    """Give each covariance as that between resamples of the subjects."""
+    options = cohort.options
+    draws = resampled_estimates(
+        cohort, group, n_resamples=options.resamples, seed=options.seed, refit=options.refit
+    )
+    return _Estimates(
+        observed=group.occupation(with_influence=False).probability.ravel(),
+        observed_covariance=_between_resamples(draws.observed),
+        error_covariances=[_between_resamples(draws.observed - means) for means in draws.mean_predicted],
+    )
+
+
+def _between_resamples(draws: Floats) -> list[Floats]:
+    """Give the covariance of draws that are resamples × estimates.
+
+    A resample may end before a late horizon, so each pair of estimates uses the resamples that have both.
+    """
+    return [pd.DataFrame(draws[:, window]).cov().to_numpy() for window in windows(draws.shape[1])]
