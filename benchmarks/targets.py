@@ -18,7 +18,7 @@ from timing import PREDCHECK, SEED, at_most, faster, header, process, seconds, w
 
 import predcheck as pc
 from predcheck import simulate
-from predcheck.checks.replicates.vpc.summary import VpcResult
+from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.report import quarto
 
 USUAL = {"pred": "PRED", "by": "GROUP", "bins": inputs.EDGES}

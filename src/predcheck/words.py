@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Real
 
-MISSING = "–"
+DASH = "–"
+"""Stands for a value that could not be estimated."""
 _ORDINAL_ENDINGS = {"1": "st", "2": "nd", "3": "rd"}
 _LARGEST_IN_FULL = 1e9
 _MOST_NAMES_OFFERED = 30
@@ -25,7 +26,7 @@ def _with_true_minus(text: str) -> str:
 def number(value: float, digits: int = 3) -> str:
     """Round to significant digits without losing whole units. A missing value is a dash."""
     if math.isnan(value):
-        return MISSING
+        return DASH
     if 10 ** (digits - 1) <= abs(value) < _LARGEST_IN_FULL:
         return _with_true_minus(f"{value:.0f}")
     return _with_true_minus(f"{value + 0.0:.{digits}g}")  # Adding 0 turns −0 into 0.
@@ -34,7 +35,7 @@ def number(value: float, digits: int = 3) -> str:
 def signed(value: float) -> str:
     """A difference of probabilities, with its sign and three decimals."""
     if math.isnan(value):
-        return MISSING
+        return DASH
     return _with_true_minus(f"{round(value, 3) + 0.0:+.3f}")
 
 

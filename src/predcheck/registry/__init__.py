@@ -32,7 +32,7 @@ _ROWS = [
             "geom_vpc_points",
         ),
         figures_place="grammar.replicates.vpc:FIGURES",
-        section_place="report.sections.replicates.vpc:section",
+        section_place="report.sections.replicates.vpc.section:section",
         template="pharmacometric",
         criteria=(MIN_P_VALUE, MIN_BIN_COUNT),
     ),

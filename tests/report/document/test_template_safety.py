@@ -105,6 +105,12 @@ def test_a_link_to_a_folder_elsewhere_needs_the_flag(edited, tmp_path):
     assert (status, "--trust-template" in said) == (2, True), said
 
 
+def test_including_another_kind_of_file_needs_the_flag(edited, tmp_path):
+    (tmp_path / "predcheck-templates/patients.csv").write_text("id,name", encoding="utf-8")
+    status, said = edited("pharmacometric.qmd", "", '{% include "patients.csv" %}')
+    assert (status, "patients.csv" in said, "--trust-template" in said) == (2, True, True), said
+
+
 def test_links_that_stay_in_the_templates_folder_do_not(edited, command, tmp_path):
     """That folder may itself be reached through a link."""
     replace_with_link(tmp_path / "predcheck-templates", tmp_path / "company")

@@ -53,7 +53,7 @@ def refuse_link_to_elsewhere(path: Path, folder: Path) -> None:
 
 
 class FolderLoader(jinja2.FileSystemLoader):
-    """Loads an untrusted template and what it includes, but only from within its own folder."""
+    """Loads an untrusted template and what it includes, but only .qmd files within its own folder."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
@@ -64,6 +64,9 @@ class FolderLoader(jinja2.FileSystemLoader):
     ) -> tuple[str, str, Callable[[], bool]]:
         source, file, is_up_to_date = super().get_source(environment, template)
         refuse_link_to_elsewhere(Path(file), self._folder)
+        # The folder may be the user's home or downloads, where any other file could be private.
+        if Path(file).resolve().suffix.lower() != ".qmd":
+            raise _refusal(f"in {self._folder.name or '.'}", f"{template} among the files that it includes")
         return source, file, is_up_to_date
 
 

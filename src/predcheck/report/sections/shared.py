@@ -2,9 +2,6 @@
 
 from predcheck.words import number
 
-DASH = "–"
-"""Stands for a value that could not be estimated."""
-
 
 def p_text(p_value: float) -> str:
     """Two significant digits, or three near 0.05, where rounding could hide which side it is on."""

@@ -10,8 +10,7 @@ from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, Row, stratum_name
-from predcheck.report.sections.shared import DASH
-from predcheck.words import count, label, listing, percent, signed
+from predcheck.words import DASH, count, label, listing, percent, signed
 
 NO_ERROR_ESTIMATED = "Every horizon lies past the last follow-up, so no error can be estimated."
 SUBGROUP_PERFORMANCE = "Performance in subgroups"

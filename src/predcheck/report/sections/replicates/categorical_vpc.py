@@ -1,6 +1,6 @@
 """The section on the predictive check of categories."""
 
-from predcheck.checks.replicates.categorical_vpc import CategoricalResult
+from predcheck.checks.replicates.categorical_vpc.check import CategoricalResult
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section
 from predcheck.report.sections.replicates import shared, tables

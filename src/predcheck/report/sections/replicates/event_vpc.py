@@ -4,6 +4,7 @@ from itertools import groupby
 
 from predcheck.checks.replicates.event_vpc.check import EventResult
 from predcheck.checks.replicates.event_vpc.options import EventVpcOptions
+from predcheck.checks.replicates.pipeline.comparison import OUTSIDE
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import (
     Bullets,
@@ -66,7 +67,7 @@ def _stretches_outside(result: EventResult, settings: FigureSettings) -> Bullets
 
     sentences = []
     for (stratum, position), rows in groupby(result.summary.to_dict("records"), stratum_and_position):
-        if position not in shared.OUTSIDE:
+        if position not in OUTSIDE:
             continue
         times = [row["time"] for row in rows]
         curve = f"{stratum}: the curve" if stratum else "The curve"

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from predcheck.checks.replicates.pipeline import bin_schemes
-from predcheck.checks.replicates.pipeline.binned import BinnedOptions
-from predcheck.checks.replicates.pipeline.comparison import BandOptions, SimulationResult
+from predcheck.checks.replicates.pipeline import bin_option
+from predcheck.checks.replicates.pipeline.comparison import OUTSIDE
+from predcheck.checks.replicates.pipeline.options import BandOptions, BinnedOptions
+from predcheck.checks.replicates.pipeline.result import SimulationResult
 from predcheck.numerics.shared.quantiles import attained_coverage
-from predcheck.report.sections.shared import DASH, p_text
-from predcheck.words import count, number, percent
+from predcheck.report.sections.shared import p_text
+from predcheck.words import DASH, count, number, percent
 
-OUTSIDE = ("below", "above")
-"""The positions of a summary that is not inside its interval."""
 _FEW_REPLICATES = 500
 """With fewer, the method says what share of the distribution the band's ranks really cover."""
 _QUANTILE_RULES = {
@@ -129,7 +128,7 @@ def band_method(result: SimulationResult) -> str:
 
 def bin_rule(options: BinnedOptions) -> str:
     """The bins that were used, to follow "grouped into"."""
-    rule = bin_schemes.describe(options.bins)
+    rule = bin_option.describe(options.bins)
     if options.min_count:
         rule += f", merged to at least {options.min_count} records"
     return rule

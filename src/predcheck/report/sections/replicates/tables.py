@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from predcheck.checks.replicates.pipeline.binned import BinnedOptions
+from predcheck.checks.replicates.pipeline.comparison import OUTSIDE
+from predcheck.checks.replicates.pipeline.options import BinnedOptions
 from predcheck.checks.shared.keys import BIN, QUANTILE, Key
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportTable, Row, tabulate
-from predcheck.report.sections.replicates.shared import OUTSIDE, span
-from predcheck.report.sections.shared import DASH
-from predcheck.words import number, ordinal
+from predcheck.report.sections.replicates.shared import span
+from predcheck.words import DASH, number, ordinal
 
 ENVELOPE_FOOTNOTE = "† Outside the global envelope."
 

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from predcheck.checks.replicates.vpc.diagnostics import STEEP_CHANGE, UNSTABLE_SHARE
-from predcheck.checks.replicates.vpc.summary import VpcResult
+from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.checks.shared.keys import BIN, QUANTILE
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Block, Columns, ReportTable, Row, tabulate

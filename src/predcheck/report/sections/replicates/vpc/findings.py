@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from predcheck.checks.replicates.vpc.summary import VpcResult
+from predcheck.checks.replicates.pipeline.comparison import OUTSIDE
+from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportTable, Row, tabulate
 from predcheck.report.sections.replicates import shared, tables
-from predcheck.report.sections.replicates.shared import OUTSIDE, Finding
+from predcheck.report.sections.replicates.shared import Finding
 from predcheck.report.sections.shared import joined, p_text
 from predcheck.words import capital, listing, number, percent
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from predcheck.checks.replicates.vpc.options import VpcOptions
-from predcheck.checks.replicates.vpc.summary import VpcResult
+from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.sections.replicates import shared
 from predcheck.words import capital, count, label, listing, percent, percentiles
