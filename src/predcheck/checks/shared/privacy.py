@@ -1,6 +1,7 @@
 """Round one subject's exact values out of a result's tables, for a report without individual data."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ _CURVE_STEPS = 30
 _HISTOGRAM_STEPS = 15
 _BIN_STEPS = 5
 _X_COLUMNS = ["x", "x_min", "x_max", "left", "right"]
+
+_Stratum = tuple[object, ...]
+"""A level of each key."""
 
 
 def round_step(extent: float, n_steps: int) -> float:
@@ -74,30 +78,71 @@ def histograms_on_round_steps(table: pd.DataFrame, keys: Sequence[str], x: str) 
     return pd.concat(rounded).groupby([*keys, x], observed=True, sort=False, as_index=False)[["n"]].sum()
 
 
-def _ends_rounded_outward(bins: pd.DataFrame) -> dict[float, float]:
-    """For the least and the greatest x of one stratum's filled bins, the round value beyond it."""
+class _RoundedEnds(NamedTuple):
+    """From an exact x to the round value that is shown for it."""
+
+    lower: dict[float, float]
+    upper: dict[float, float]
+
+
+def _ends_rounded_outward(bins: pd.DataFrame) -> _RoundedEnds:
+    """For the least and the greatest x of one stratum's bins, the round value beyond it."""
     lowest = bins["x_min"].min()
     highest = bins["x_max"].max()
     step = round_step(highest - lowest or highest, _BIN_STEPS)
     steps_beyond = np.array([np.ceil(lowest / step) - 1, np.floor(highest / step) + 1])
+    below, above = _multiples(steps_beyond, step)
     # A planned time that several share tells of nobody. Nor does 0, before which no time is possible.
     is_planned = (bins["span"] == 0) & (bins["n"] >= SEVERAL)
     harmless = {0, *bins.loc[is_planned, "x"]}
-    rounded = zip((lowest, highest), _multiples(steps_beyond, step), strict=True)
-    return {end: beyond for end, beyond in rounded if end not in harmless}
+    ends = _RoundedEnds({}, {})
+    if lowest not in harmless:
+        ends.lower[lowest] = below
+    if highest not in harmless:
+        ends.upper[highest] = above
+    return ends
+
+
+def _stratum_of_rows(table: pd.DataFrame, keys: Sequence[str]) -> list[_Stratum]:
+    return [tuple(levels) for levels in table[list(keys)].to_numpy(object)]
+
+
+def _shown_values(bins: pd.DataFrame, keys: Sequence[str]) -> dict[_Stratum, dict[float, float]]:
+    """For each stratum, the values of x that are replaced, and what is shown for them."""
+    by_stratum = _groups(bins, keys)
+    ends_by_stratum = [_ends_rounded_outward(of_stratum) for of_stratum in by_stratum]
+    of_any_stratum = _RoundedEnds({}, {})
+    for ends in ends_by_stratum:
+        of_any_stratum.lower.update(ends.lower)
+        of_any_stratum.upper.update(ends.upper)
+
+    shown = {}
+    for of_stratum, ends in zip(by_stratum, ends_by_stratum, strict=True):
+        replacements = ends.lower | ends.upper
+        # Where strata share their bins, the outermost edges may be the ends of another stratum.
+        first_edge = of_stratum["left"].min()
+        last_edge = of_stratum["right"].max()
+        if first_edge < of_stratum["x_min"].min() and first_edge in of_any_stratum.lower:
+            replacements[first_edge] = of_any_stratum.lower[first_edge]
+        if last_edge > of_stratum["x_max"].max() and last_edge in of_any_stratum.upper:
+            replacements[last_edge] = of_any_stratum.upper[last_edge]
+        shown[_stratum_of_rows(of_stratum, keys)[0]] = replacements
+    return shown
 
 
 def bins_without_extremes(
     bins: pd.DataFrame, others: Sequence[pd.DataFrame], keys: Sequence[str]
 ) -> list[pd.DataFrame]:
     """`bins` and the tables that repeat its x, with each stratum's least and greatest x rounded outward."""
-    outward: dict[float, float] = {}
-    for of_stratum in _groups(bins[bins["n"] > 0], keys):
-        outward |= _ends_rounded_outward(of_stratum)
+    shown = _shown_values(bins, keys)
 
     def with_rounded_ends(table: pd.DataFrame) -> pd.DataFrame:
-        names = table.columns.intersection(_X_COLUMNS)
-        return table.assign(**{name: table[name].map(outward).fillna(table[name]) for name in names})
+        replacements = [shown[stratum] for stratum in _stratum_of_rows(table, keys)]
+        rounded = table.copy()
+        for name in table.columns.intersection(_X_COLUMNS):
+            values = [of_row.get(x, x) for of_row, x in zip(replacements, table[name], strict=True)]
+            rounded[name] = np.array(values, float)
+        return rounded
 
     bins = with_rounded_ends(bins)
     bins["span"] = bins["x_max"] - bins["x_min"]
