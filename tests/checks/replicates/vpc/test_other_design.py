@@ -4,11 +4,7 @@ import literal
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import (
-    EDGES,
-    assert_same,
-    refused,
-)
+from helpers import EDGES, assert_same, refused
 from replicate_studies import VALUES
 
 import predcheck as pc
@@ -60,3 +56,15 @@ def test_on_another_design_removed_values_are_dropped():
         pc.vpc(kept, simulated.query("DV >= @LIMIT"), **options).summary,
     )
     assert pc.vpc(kept, simulated, lloq=1e-3, **options).censoring["median"].notna().all()
+
+
+def test_a_column_of_lower_bounds_equals_a_number_and_must_be_complete(trial):
+    observed, simulated = (table.assign(LEAST=-2.0) for table in trial)
+    options = {"pred": "PRED", "bins": EDGES}
+    expected = pc.vpc(*trial, lower_bound=-2, **options).summary[VALUES]
+    for bound in (-2, "LEAST"):
+        result = pc.vpc(observed, simulated, design="other", lower_bound=bound, **options)
+        assert_same(result.summary[VALUES], expected)
+    simulated.loc[3, "LEAST"] = np.nan
+    with refused("LEAST.*is missing"):
+        pc.vpc(observed, simulated, design="other", lower_bound="LEAST", **options)

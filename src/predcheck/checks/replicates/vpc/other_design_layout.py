@@ -93,11 +93,11 @@ def _limit(layout: _Layout, binned: Binned, options: VpcOptions, side: int, of_r
     return Draws.shared(layout.bins.spread(least))
 
 
-def _lower_bound(layout: _Layout, binned: Binned, prepared: PreparedVpc) -> Floats:
+def _lower_bound(layout: _Layout, binned: Binned, prepared: PreparedVpc, needed: Bools) -> Floats:
     """−∞ in the bins whose observed records are corrected additively."""
     stated = prepared.options.lower_bound
     if isinstance(stated, str):
-        bound = layout.column(stated, "lower_bound")
+        bound = layout.column(stated, "lower_bound", needed)
     else:
         bound = np.full((1, layout.shape[1]), stated)
     of_observed_bins = binned.least(prepared.records.lower_bound)
@@ -110,7 +110,7 @@ def _predictions(
     """The rows' predictions, with NaN for those at or near the lower bound, and how many those are."""
     options = prepared.options
     pred = layout.column(str(options.pred), "pred", needed)
-    lower_bound = _lower_bound(layout, binned, prepared)
+    lower_bound = _lower_bound(layout, binned, prepared, needed)
     is_unusable = at_lower_bound(pred, lower_bound, options, lambda _: layout.table.name)
     if options.omits_near_bound:
         observed_height = prepared.records.usable_pred - prepared.records.lower_bound
