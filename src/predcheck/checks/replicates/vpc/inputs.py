@@ -51,7 +51,8 @@ def _simulation_alone(simulated: SimulatedLike, stated: Mapping[str, Any]) -> Vp
     options.refuse_stated(["removed"], "without observed records")
     simulation = LongSimulation.of(as_replicates(simulated), options, None)
     stand_in = as_table(simulation.first_replicate(options), "simulated table")
-    return VpcInputs(_records(stand_in, None, options), options, OtherDesign(simulation, is_alone=True))
+    other_design = OtherDesign(simulation, options.dropout, is_alone=True)
+    return VpcInputs(_records(stand_in, None, options), options, other_design)
 
 
 def read_inputs(
@@ -76,5 +77,5 @@ def _read_tables(
     table = as_table(observed, "observed table")
     if options.design == "other":
         simulation = LongSimulation.of(as_replicates(simulated), options, table)
-        return VpcInputs(_records(table, None, options), options, OtherDesign(simulation))
+        return VpcInputs(_records(table, None, options), options, OtherDesign(simulation, options.dropout))
     return VpcInputs(_records(table, simulated, options), options)

@@ -21,6 +21,8 @@ NO_BIN = -1
 @dataclass(frozen=True)
 class OtherDesign:
     simulation: LongSimulation
+    dropout: str | None
+    """The column of dropout flags, which the simulation need not have."""
     is_alone: bool = False
     """Whether there are no observations, so that its first replicate stands in for their records."""
 
@@ -34,7 +36,11 @@ class OtherDesign:
 
     @cached_property
     def y(self) -> Floats:
-        return self.numbers(self.simulation.columns.y, "y")
+        """The outcomes, with NaN in place of whatever the simulation holds after a dropout."""
+        y = self.numbers(self.simulation.columns.y, "y")
+        if self.dropout and self.simulation.table.find(self.dropout):
+            return np.where(self.numbers(self.dropout, "dropout") == 1, np.nan, y)
+        return y
 
     @cached_property
     def n_replicates(self) -> int:

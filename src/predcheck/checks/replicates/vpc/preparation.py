@@ -8,7 +8,7 @@ import numpy as np
 from predcheck.arrays import Bools
 from predcheck.checks.replicates.pipeline.data_sets import DataSets, TypicalPredictions
 from predcheck.checks.replicates.pipeline.limits import Limits
-from predcheck.checks.replicates.pipeline.removed import reached_by_replicates, with_removal, within_limits
+from predcheck.checks.replicates.pipeline.removed import ReachesLimit, with_removal, within_limits
 from predcheck.checks.replicates.vpc.notes import notes_on
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.other_design import OtherDesign
@@ -121,8 +121,9 @@ def _replicates(records: VpcRecords, observed: DataSets) -> DataSets:
 
 def _limits_with_removal(records: VpcRecords, other_design: OtherDesign | None) -> Limits:
     study = records.study
+    reaches_limit: ReachesLimit
     if study.aligned:
-        reaches_limit = partial(reached_by_replicates, study.simulated)
+        reaches_limit = records.reaches_limit
     elif other_design and not other_design.is_alone:
         reaches_limit = partial(other_design.reaches_limit, study, records.options)
     else:

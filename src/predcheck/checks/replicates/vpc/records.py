@@ -5,13 +5,19 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from predcheck.arrays import Bools, Floats
+from predcheck.arrays import Bools, Floats, Ints
 from predcheck.checks.replicates.pipeline.binned import Binned
 from predcheck.checks.replicates.pipeline.limits import Limits, find_limits, not_simulated
+from predcheck.checks.replicates.pipeline.removed import reached_by_replicates
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.other_design import OtherDesign
 from predcheck.checks.replicates.vpc.predictions import RecordPredictions, at_lower_bound, record_predictions
-from predcheck.checks.replicates.vpc.spread import central_range, near_lower_bound, spread_is_flat
+from predcheck.checks.replicates.vpc.spread import (
+    SOME_REPLICATES,
+    central_range,
+    near_lower_bound,
+    spread_is_flat,
+)
 from predcheck.data.replicates.study import Draws, Study
 from predcheck.errors import InputError
 
@@ -78,12 +84,25 @@ class VpcRecords:
         pred = self.predictions.values
         return np.where(self.predictions.is_stand_in & (pred <= self.lower_bound), np.nan, pred)
 
+    def _present_values(self, rows: slice) -> Draws:
+        """At least these replicates, with NaN in place of whatever a simulation holds after a dropout."""
+        simulated = self.study.simulated
+        _, dropped_out = self.dropout
+        if dropped_out is None:
+            return simulated
+        values = np.where(dropped_out.read(rows) == 1, np.nan, simulated.copy(rows))
+        return Draws(values, np.arange(len(self.study)))
+
+    def reaches_limit(self, records: Ints, side: int, limit: Floats) -> bool:
+        """Whether nearly every replicate of these records has a value beyond their limit."""
+        return reached_by_replicates(self._present_values(slice(None)), records, side, limit)
+
     @cached_property
     def spread(self) -> Floats | None:
         """The width of each record's central range, if the simulation repeats these records."""
         if self.study.aligned is None:
             return None
-        low, high = central_range(self.study.simulated)
+        low, high = central_range(self._present_values(SOME_REPLICATES))
         return np.where(self.lacks_replicates, np.nan, high - low)
 
     def without(self, records: Bools, reason: str) -> "VpcRecords":

@@ -13,7 +13,8 @@ from predcheck.data.replicates.study import Draws
 from predcheck.numerics.replicates.correction import spread_elasticity
 from predcheck.numerics.shared import binning
 
-_SOME_REPLICATES = 100
+SOME_REPLICATES = slice(100)
+"""Enough to tell a spread, however many there are."""
 _FEWEST_RECORDS = 10
 _FLAT_GROWTH = 0.3
 """Growth is about 1 under a proportional error, and 0 under an additive one."""
@@ -27,11 +28,13 @@ TINY_SHARE = 1e-3
 
 
 def central_range(replicates: Draws) -> tuple[Floats, Floats]:
-    """The 5th and the 95th percentile of each record's first 100 replicates."""
-    ordered = np.array(replicates.copy(slice(_SOME_REPLICATES)).T, order="C")
-    ordered.sort(axis=1)
-    n_in_tail = ordered.shape[1] // 20
-    return ordered[:, n_in_tail], ordered[:, -1 - n_in_tail]
+    """The range of each record's first 100 replicates, without the lowest and the highest 5% of them."""
+    ordered = np.array(replicates.copy(SOME_REPLICATES).T, order="C")
+    ordered.sort(axis=1)  # Absent values, which are NaN, come last.
+    n_present = ordered.shape[1] - np.isnan(ordered).sum(axis=1)
+    n_in_tail = n_present // 20
+    records = np.arange(len(ordered))
+    return ordered[records, n_in_tail], ordered[records, n_present - 1 - n_in_tail]
 
 
 def spread_is_flat(x: Floats, pred: Floats, spread: Floats) -> bool:
