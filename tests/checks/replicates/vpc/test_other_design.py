@@ -68,3 +68,10 @@ def test_a_column_of_lower_bounds_equals_a_number_and_must_be_complete(trial):
     simulated.loc[3, "LEAST"] = np.nan
     with refused("LEAST.*is missing"):
         pc.vpc(observed, simulated, design="other", lower_bound="LEAST", **options)
+
+
+def test_a_lower_bound_of_minus_infinity_is_the_additive_correction(trial):
+    tables = [table.assign(LEAST=-np.inf) for table in trial]
+    result = pc.vpc(*tables, pred="PRED", lower_bound="LEAST", design="other", bins=EDGES)
+    expected = pc.vpc(*trial, pred="PRED", correction="additive", bins=EDGES)
+    assert_same(result.summary[VALUES], expected.summary[VALUES])

@@ -97,7 +97,9 @@ def _lower_bound(layout: _Layout, binned: Binned, prepared: PreparedVpc, needed:
     """−∞ in the bins whose observed records are corrected additively."""
     stated = prepared.options.lower_bound
     if isinstance(stated, str):
-        bound = layout.column(stated, "lower_bound", needed)
+        bound = layout.column(stated, "lower_bound")
+        is_missing = np.isnan(layout.table.numbers(stated, "lower_bound", needed))
+        layout.table.refuse_rows(needed & is_missing, stated, "is missing")
     else:
         bound = np.full((1, layout.shape[1]), stated)
     of_observed_bins = binned.least(prepared.records.lower_bound)
