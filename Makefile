@@ -1,9 +1,13 @@
 PYTHON ?= python3
 BIN = .venv/bin
 LOWEST = $(CURDIR)/.venv-lowest/bin
+NEXT = .venv-next/bin
+PRINT_SITE = import sysconfig; print(sysconfig.get_path("purelib"))
 NUMERIC_TESTS = tests/numerics tests/data tests/checks
+# Those that hold for every version of plotnine, and need no type checker.
+GRAMMAR_TESTS = tests/grammar --ignore tests/grammar/test_images.py --ignore tests/grammar/test_typing.py
 
-.PHONY: demo test lint test-wheel baselines bench limits error-rates mutants site
+.PHONY: demo test lint test-wheel test-next-plotnine baselines bench limits error-rates mutants site
 
 demo: .venv/.runtime
 	$(BIN)/predcheck demo -o demo
@@ -24,9 +28,15 @@ test-wheel: .venv/.tools
 	$(BIN)/python -m build --quiet
 	$(PYTHON) -m venv .venv-lowest
 	$(LOWEST)/pip install --quiet -r requirements/lowest.txt dist/*.whl
-	$(LOWEST)/pytest $(NUMERIC_TESTS) tests/grammar/test_grammar.py tests/test_docs.py::test_survival_libraries
+	$(LOWEST)/pytest $(NUMERIC_TESTS) $(GRAMMAR_TESTS) tests/test_docs.py::test_survival_libraries
 	folder=$$(mktemp -d) && cd $$folder && LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0 \
 		$(LOWEST)/predcheck demo && rm -r $$folder
+
+# The grammar on plotnine 0.16. Its pictures differ a little, so each figure's data are compared with 0.15's.
+test-next-plotnine: .venv-next/.ready
+	PYTHONPATH=tests/support $(BIN)/python tests/grammar/same_figures.py .venv-next/figures.pickle
+	REFERENCE_FIGURES=.venv-next/figures.pickle $(NEXT)/python -m pytest -n 2 \
+		-o python_files='test_*.py same_figures.py' $(GRAMMAR_TESTS)
 
 baselines: .venv/.tools
 	$(BIN)/pytest tests/grammar/test_images.py -k test_figure --mpl-generate-path=baseline_images
@@ -54,4 +64,13 @@ site: .venv/.tools
 
 .venv/.tools: .venv/.runtime
 	$(BIN)/pip install --quiet -r requirements/test.txt
+	touch $@
+
+# It has its own plotnine, and takes every other package from .venv, which saves installing them again.
+.venv-next/.ready: .venv/.tools requirements/next-plotnine.txt
+	rm -rf .venv-next
+	$(BIN)/python -m venv .venv-next
+	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(PRINT_SITE)')')" \
+		> "$$($(NEXT)/python -c '$(PRINT_SITE)')/shared.pth"
+	$(NEXT)/pip install --quiet -r requirements/next-plotnine.txt
 	touch $@

@@ -1,17 +1,46 @@
-"""One figure for each behaviour that has a baseline image."""
+"""One figure for each behaviour that has a baseline image, and ways to look into a drawn plot."""
 
+from copy import deepcopy
 from functools import cache
 
 import pandas as pd
+from helpers import assert_same
+from matplotlib.text import Text
 from plotnine import aes, coord_flip, facet_wrap, ggplot, scale_y_log10
 
 import predcheck as pc
 from predcheck import simulate
 
+RECORDS = aes("TIME", "DV", pred="PRED")
+PREDICTIONS = aes("horizon", "probability", subject="id", state="state")
 EDGES = [0, 0.75, 1.5, 3, 5, 7, 10, 15, 21, 30]
 UNITS = {"x_label": "Time (h)", "y_label": "Concentration (mg/L)"}
 pk = cache(simulate.pk_study)
 cohort = cache(simulate.illness_death)
+
+
+def drawn_layers(plot):
+    """The layers with their data as it is drawn, and the figure."""
+    plot = deepcopy(plot)
+    figure = plot.draw()
+    return plot._build_objs.layers, figure
+
+
+def built(plot):
+    """The data of each part as it is drawn, and the figure."""
+    layers, figure = drawn_layers(plot)
+    return {getattr(layer.stat, "part_name", "other"): layer.data for layer in layers}, figure
+
+
+def texts(figure):
+    return {text.get_text() for text in figure.findobj(Text)}
+
+
+def assert_draws(plot, expected):
+    assert_same(pc.plot_data(plot), expected)
+    band = built(plot)[0]["ribbon"]
+    for drawn, column in (("observed", "observed"), ("raw_lower", "lower"), ("raw_upper", "upper")):
+        assert sorted(band[drawn]) == sorted(expected[column])
 
 
 def vpc(**options):

@@ -1,47 +1,118 @@
 """Pseudo-value residuals in the grammar."""
 
-from plotnine import ggplot
+from collections.abc import Mapping
+from typing import Unpack
 
-from predcheck.checks.cohort.pseudo_residuals import ResidualResult
-from predcheck.grammar.cohort import shared as cohort
-from predcheck.grammar.cohort.calibration import smooth_parts
-from predcheck.grammar.cohort.shared import CohortStat, cohort_subtitle
-from predcheck.grammar.figures.assembly import FigureRecipe, Panels, by_strata, finish
+import pandas as pd
+from plotnine import aes, ggplot
+
+from predcheck.checks.cohort.pseudo_residuals import ResidualOptions, ResidualResult, pseudo_residuals
+from predcheck.checks.shared.keys import HORIZON, STATE
+from predcheck.grammar.cohort import marks
+from predcheck.grammar.cohort.keywords import CohortSource, SmoothKeywords
+from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat
+from predcheck.grammar.cohort.titles import cohort_subtitle
+from predcheck.grammar.figures.assembly import assemble_figure
+from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
 
 
-class stat_pseudo_residuals(CohortStat):
-    """`pseudo_residuals` of the plot's predictions against `covariate`.
+class ResidualKeywords(SmoothKeywords, total=False):
+    span: float
+    covariate: str
 
-    Arguments are as for `stat_horizon_error`.
+
+def _segments(result: ResidualResult) -> pd.DataFrame:
+    return marks.with_positions(marks.curve_segments(result, result.curves), x="x", y="error")
+
+
+def _curve(result: ResidualResult) -> Marks:
+    return marks.smooth_curve(_segments(result), result.options.span)
+
+
+def _band(result: ResidualResult) -> Marks:
+    return marks.smooth_band(_segments(result), result.options.interval)
+
+
+def _group_bars(result: ResidualResult) -> Marks:
+    return Marks(marks.with_positions(result.summary, x="x", y="error"))
+
+
+def _group_points(result: ResidualResult) -> Marks:
+    return with_legend_entry(_group_bars(result).table, "Group mean", shape="o")
+
+
+class stat_pseudo_residuals(CohortStat[ResidualResult]):
+    """`pseudo_residuals` of the plot's predictions against `covariate`, one panel a `state` and `horizon`.
+
+    Parameters
+    ----------
+    source, mapping, data, part
+        As for `stat_horizon_error`.
+    **keywords
+        The options of `pseudo_residuals`, and the other keywords of `stat_horizon_error`.
     """
 
-    check = "pseudo_residuals"
-    panel_keys = ("state", "horizon")
-    parts = smooth_parts(lambda r: r.curves, lambda r: r.summary, "x", "error", "Group mean") | {
-        "zero": cohort.ZERO_LINE,
-        "directions": cohort.DIRECTIONS,
+    check = staticmethod(pseudo_residuals)
+    options_model = ResidualOptions
+    panel_keys = (STATE, HORIZON)
+    COMPUTED_VARIABLES = {
+        **CELL_VARIABLES,
+        "error": "the smooth estimate of observed minus predicted probability, at a value of the covariate",
+        "lower": "the lower end of its pointwise band",
+        "upper": "the upper end of its pointwise band",
+    }
+    parts = {
+        "curve": Part(_curve, "line", marks.LINE_STYLE),
+        "band": Part(_band, "ribbon", marks.BAND_STYLE),
+        "bars": Part(_group_bars, "linerange", marks.GROUP_BAR_STYLE),
+        "groups": Part(_group_points, "point", marks.GROUP_STYLE),
+        "zero": marks.ZERO_LINE,
+        "directions": marks.DIRECTIONS,
     }
 
-    def axis_titles(self, result: ResidualResult) -> dict[str, str]:
+    def __init__(
+        self,
+        source: CohortSource = None,
+        mapping: aes | None = None,
+        data: LayerData = None,
+        *,
+        part: str | None = None,
+        **keywords: Unpack[ResidualKeywords],
+    ) -> None:
+        super().__init__(source, mapping, data, part=part, **keywords)
+
+    def axis_titles(self, result: ResidualResult) -> Mapping[str, str]:
         return {"x": result.options.covariate, "y": "Observed − predicted probability"}
 
 
-geom_pseudo_residuals = stat_pseudo_residuals.geom_of(
-    ["band", "zero", "bars", "curve", "groups", "directions"],
-    "The error along a covariate, smoothed and in groups.",
-)
+def geom_pseudo_residuals(
+    source: CohortSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[ResidualKeywords],
+) -> Layers:
+    """The error along a covariate, smoothed and in groups.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_pseudo_residuals`.
+    """
+    parts = ["band", "zero", "bars", "curve", "groups", "directions"]
+    return stat_pseudo_residuals.for_parts(parts, source, mapping, data, keywords)
 
 
 def _figure(result: ResidualResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    x = settings.x_label or settings.name_of(result.options.covariate)
-    return finish(
-        geom_pseudo_residuals(result, only=panels.only),
+    return assemble_figure(
+        geom_pseudo_residuals(result, only=panels.page_levels),
         settings,
         panels,
-        x=x,
+        x_title=settings.x_title(result.options.covariate),
         subtitle=cohort_subtitle(result),
     )
 
 
-FIGURES = {"residuals": FigureRecipe(_figure, by_strata("horizon", "state"))}
+FIGURES = {"residuals": FigureRecipe(_figure, panels_by_strata(HORIZON, STATE))}

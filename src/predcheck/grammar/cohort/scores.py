@@ -1,82 +1,128 @@
 """Scores across horizons in the grammar."""
 
-import pandas as pd
-from plotnine import ggplot
+from collections.abc import Mapping
+from typing import Unpack
 
-from predcheck.checks.cohort.scores import ScoresResult
-from predcheck.grammar.cohort.shared import CohortStat, cohort_subtitle, horizon_title
-from predcheck.grammar.figures.assembly import FigureRecipe, Panels, finish
+import pandas as pd
+from plotnine import aes, ggplot
+
+from predcheck.checks.cohort.cells.options import CohortOptions
+from predcheck.checks.cohort.scores import SCORE, ScoresResult, scores
+from predcheck.checks.shared.keys import HORIZON, STATE
+from predcheck.grammar.cohort import marks
+from predcheck.grammar.cohort.keywords import CohortKeywords, CohortSource
+from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat
+from predcheck.grammar.cohort.titles import cohort_subtitle, horizon_title
+from predcheck.grammar.figures.assembly import assemble_figure
+from predcheck.grammar.figures.recipe import FigureRecipe, Panels
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.figures.theme import INK
-from predcheck.grammar.layers.parts import Marks, Part, keyed
+from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.palette import INK
+from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
 from predcheck.words import percent
 
-SCORE_NAMES = {"brier": "Brier score", "ipa": "Scaled Brier", "auc": "AUC"}
+_SCORE_NAMES = {"brier": "Brier score", "ipa": "Scaled Brier", "auc": "AUC"}
 
 
-def _long(result: ScoresResult) -> pd.DataFrame:
+def _one_row_a_score(result: ScoresResult) -> pd.DataFrame:
+    """Give each row of the summary once for each score, which is then at `y` with its interval."""
     table = result.summary
-    parts = [
-        table.assign(
-            score=title,
-            x=table["horizon"],
-            y=table[name],
-            ymin=table[f"{name}_lower"],
-            ymax=table[f"{name}_upper"],
+    pieces = []
+    for column, name in _SCORE_NAMES.items():
+        piece = table.assign(
+            x=table[HORIZON.name],
+            y=table[column],
+            ymin=table[f"{column}_lower"],
+            ymax=table[f"{column}_upper"],
         )
-        for name, title in SCORE_NAMES.items()
-    ]
-    return pd.concat(parts).sort_index(kind="stable")
+        pieces.append(piece.assign(**{SCORE.name: name}))
+    return pd.concat(pieces).sort_index(kind="stable")
 
 
-class stat_scores(CohortStat):
+def _estimates(result: ScoresResult) -> Marks:
+    return Marks(_one_row_a_score(result))
+
+
+def _points(result: ScoresResult) -> Marks:
+    entry = f"Estimate and {percent(result.options.interval)} confidence interval"
+    return with_legend_entry(_one_row_a_score(result), entry, shape="o")
+
+
+class stat_scores(CohortStat[ScoresResult]):
     """`scores` of the plot's predictions, one panel a `state` and `score`.
 
-    Arguments are as for `stat_horizon_error`.
+    Parameters
+    ----------
+    source, mapping, data, part
+        As for `stat_horizon_error`.
+    **keywords
+        The options of `scores`, and the other keywords of `stat_horizon_error`.
     """
 
-    check = "scores"
-    panel_keys = ("state", "score")
+    check = staticmethod(scores)
+    options_model = CohortOptions
+    panel_keys = (STATE, SCORE)
+    COMPUTED_VARIABLES = {
+        **CELL_VARIABLES,
+        "score": "the name of the score that is at `y`",
+        "brier": "the Brier score",
+        "ipa": "the scaled Brier score",
+        "auc": "the area under the ROC curve",
+    }
     parts = {
-        "line": Part(lambda r: Marks(_long(r)), "line", {"color": INK, "size": 0.5}),
-        "bars": Part(
-            lambda r: Marks(_long(r)), "linerange", {"color": INK, "size": 0.35, "show_legend": False}
-        ),
-        "points": Part(
-            lambda r: keyed(
-                _long(r), "shape", f"Estimate and {percent(r.options.interval)} confidence interval", "o"
-            ),
-            "point",
-            {"color": INK, "size": 1.4},
-        ),
+        "line": Part(_estimates, "line", marks.LINE_STYLE),
+        "bars": Part(_estimates, "linerange", marks.BAR_STYLE),
+        "points": Part(_points, "point", {"color": INK, "size": 1.4}),
     }
 
-    def key_table(self, result: ScoresResult) -> pd.DataFrame:
-        return _long(result)
+    def __init__(
+        self,
+        source: CohortSource = None,
+        mapping: aes | None = None,
+        data: LayerData = None,
+        *,
+        part: str | None = None,
+        **keywords: Unpack[CohortKeywords],
+    ) -> None:
+        super().__init__(source, mapping, data, part=part, **keywords)
 
-    def axis_titles(self, result: ScoresResult) -> dict[str, str]:
+    def key_table(self, result: ScoresResult) -> pd.DataFrame:
+        return _one_row_a_score(result)
+
+    def axis_titles(self, result: ScoresResult) -> Mapping[str, str]:
         return {"x": horizon_title(result), "y": "Score"}
 
 
-geom_scores = stat_scores.geom_of(
-    ["bars", "line", "points"], "Brier score, scaled Brier score and AUC at each horizon."
-)
+def geom_scores(
+    source: CohortSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[CohortKeywords],
+) -> Layers:
+    """Brier score, scaled Brier score and AUC at each horizon.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_scores`.
+    """
+    parts = ["bars", "line", "points"]
+    return stat_scores.for_parts(parts, source, mapping, data, keywords)
+
+
+def _panels(result: ScoresResult, settings: FigureSettings) -> Panels:
+    return Panels.of(_one_row_a_score(result), [*result.subgroup_keys, STATE, SCORE], settings)
 
 
 def _figure(result: ScoresResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    layers = geom_scores(result, only=panels.only)
-    return finish(
-        layers,
+    return assemble_figure(
+        geom_scores(result, only=panels.page_levels),
         settings,
         panels,
-        x=settings.x_label,
+        x_title=settings.x_label,
         subtitle=cohort_subtitle(result),
-        columns=3,
+        n_columns=len(_SCORE_NAMES),
     )
 
 
-FIGURES = {
-    "scores": FigureRecipe(
-        _figure, lambda r, settings: Panels.of(_long(r), [*r.strata, "state", "score"], settings)
-    )
-}
+FIGURES = {"scores": FigureRecipe(_figure, _panels)}

@@ -1,34 +1,73 @@
 """The forest plot of the error by subgroup."""
 
 import textwrap
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from plotnine import element_blank, ggplot, scale_y_continuous, theme
+from plotnine import aes, element_blank, ggplot, scale_y_continuous, theme
 
-from predcheck.checks.cohort.subgroup_error import SubgroupResult
-from predcheck.grammar.cohort import shared as cohort
-from predcheck.grammar.cohort.shared import CohortStat, cohort_subtitle, panel_rows
-from predcheck.grammar.figures.assembly import FigureRecipe, Panels, by_strata, finish
+from predcheck.checks.cohort.subgroup_error import (
+    LEVEL,
+    VARIABLE,
+    SubgroupOptions,
+    SubgroupResult,
+    subgroup_error,
+)
+from predcheck.checks.shared.keys import HORIZON, STATE
+from predcheck.grammar.cohort import marks
+from predcheck.grammar.cohort.keywords import CohortSource, ErrorKeywords
+from predcheck.grammar.cohort.stat import ERROR_VARIABLES, CohortStat
+from predcheck.grammar.cohort.titles import cohort_subtitle
+from predcheck.grammar.figures.assembly import assemble_figure
+from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.figures.theme import INK
-from predcheck.grammar.layers.parts import Marks, Part, keyed
+from predcheck.grammar.layers.definition import ScaleArguments
+from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.palette import INK
+from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
+from predcheck.keywords import NamesLike
 from predcheck.words import percent
+
+# On the y axis, where rows are 1 apart.
+_GAP_BETWEEN_VARIABLES = 0.5
+_ROOM_FOR_MODELS = 0.6
+_ROOM_AT_EACH_END = 0.6
+
+_LONGEST_LABEL_LINE = 36
+_INCHES_PER_ROW = 0.2
+_INCHES_FOR_ROWS_IN_A_USUAL_PANEL = 2
+
+
+class SubgroupKeywords(ErrorKeywords, total=False):
+    subgroups: NamesLike
 
 
 def _rows(result: SubgroupResult) -> pd.DataFrame:
-    """The subgroups from the top down, with a gap between variables."""
-    rows = result.summary[["variable", "level", "n"]].drop_duplicates(["variable", "level"])
-    rows = rows.iloc[np.argsort(pd.factorize(rows["variable"])[0], kind="stable")]
-    return rows.assign(row=-(np.arange(len(rows)) + 0.5 * pd.factorize(rows["variable"])[0]))
+    """Give each subgroup's place on the y axis as `row`: from the top down, one variable after another."""
+    subgroup_columns = [VARIABLE.name, LEVEL.name]
+    rows = result.summary[[*subgroup_columns, "n"]].drop_duplicates(subgroup_columns)
+    variable_numbers, _ = pd.factorize(rows[VARIABLE.name])
+    order = np.argsort(variable_numbers, kind="stable")
+    depths = np.arange(len(rows)) + _GAP_BETWEEN_VARIABLES * variable_numbers[order]
+    return rows.iloc[order].assign(row=-depths)
 
 
 def _estimates(result: SubgroupResult) -> pd.DataFrame:
+    """Give each error at `x`, in its subgroup's row. Several models lie one under another around it."""
     table = result.summary.merge(_rows(result).drop(columns="n"))
-    model, models = pd.factorize(table["model"]) if "model" in table else (0, [""])
-    y = table["row"] - 0.6 * (model - (len(models) - 1) / 2) / len(models)
-    return table.assign(y=y, yend=y, x=table["error"])
+    y = table["row"]
+    if result.model_key is not None:
+        model_numbers, models = pd.factorize(table[result.model_key.name])
+        middle = (len(models) - 1) / 2
+        y = y - _ROOM_FOR_MODELS * (model_numbers - middle) / len(models)
+    return table.assign(x=table["error"], y=y, yend=y)
+
+
+def _points(result: SubgroupResult) -> Marks:
+    entry = f"Estimate and {percent(result.options.interval)} pointwise interval"
+    return with_legend_entry(_estimates(result), entry, shape="s")
 
 
 def _bars(result: SubgroupResult) -> Marks:
@@ -36,63 +75,96 @@ def _bars(result: SubgroupResult) -> Marks:
     return Marks(table.assign(x=table["lower"], xend=table["upper"]))
 
 
+def _zero_line(result: SubgroupResult) -> Marks:
+    return Marks(marks.panel_rows(result).assign(x=0.0, xend=0.0, y=-np.inf, yend=np.inf))
+
+
 def _row_scale(result: SubgroupResult, settings: FigureSettings) -> dict[str, Any]:
-    rows, labels = _rows(result), []
-    for variable, level, n in rows[["variable", "level", "n"]].itertuples(index=False):
-        name = settings.subgroup(variable, level)
-        size = "" if set(result.strata) - {"model"} else f" (n={n:,})"
+    """Give the arguments of a y scale that names the subgroups."""
+    rows = _rows(result)
+    labels = []
+    for variable, level, n_subjects in rows[[VARIABLE.name, LEVEL.name, "n"]].itertuples(index=False):
+        text = settings.subgroup(variable, level)
+        if not result.subgroup_keys:  # Strata share the axis, but differ in size.
+            text += f" (n={n_subjects:,})"
         # Tick labels are made late, after the theme, so a dollar sign must be escaped here.
-        labels.append(textwrap.fill(name + size, 36).replace("$", r"\$"))
-    return {"breaks": list(rows["row"]), "labels": labels, "expand": (0, 0.6)}
+        labels.append(textwrap.fill(text, _LONGEST_LABEL_LINE).replace("$", r"\$"))
+    return {"breaks": list(rows["row"]), "labels": labels, "expand": (0, _ROOM_AT_EACH_END)}
 
 
-class stat_subgroup_error(CohortStat):
-    """`subgroup_error` of the plot's predictions, one row a subgroup.
+class stat_subgroup_error(CohortStat[SubgroupResult]):
+    """`subgroup_error` of the plot's predictions, one row a subgroup and one panel a `state` and `horizon`.
 
-    Arguments are as for `stat_horizon_error`.
+    Parameters
+    ----------
+    source, mapping, data, part
+        As for `stat_horizon_error`.
+    **keywords
+        The options of `subgroup_error`, and the other keywords of `stat_horizon_error`.
     """
 
-    check = "subgroup_error"
-    panel_keys = ("state", "horizon")
+    check = staticmethod(subgroup_error)
+    options_model = SubgroupOptions
+    panel_keys = (STATE, HORIZON)
+    COMPUTED_VARIABLES = {
+        "variable": "the column that defines the subgroup",
+        "level": "its level in the subgroup",
+        "n": "the number of subjects in the subgroup",
+        **ERROR_VARIABLES,
+    }
     parts = {
-        "points": Part(
-            lambda r: keyed(
-                _estimates(r), "shape", f"Estimate and {percent(r.options.interval)} pointwise interval", "s"
-            ),
-            "point",
-            {"color": INK, "size": 1.4},
-        ),
+        "points": Part(_points, "point", {"color": INK, "size": 1.4}),
         "bars": Part(_bars, "segment", {"color": INK, "size": 0.4, "show_legend": False}),
-        "zero": Part(
-            lambda r: Marks(panel_rows(r, x=0.0, xend=0.0, y=-np.inf, yend=np.inf)),
-            "segment",
-            cohort.REFERENCE_STYLE,
-            follows_groups=False,
-        ),
+        "zero": Part(_zero_line, "segment", marks.REFERENCE_STYLE, follows_groups=False),
     }
 
-    def axis_titles(self, result: SubgroupResult) -> dict[str, str]:
+    def __init__(
+        self,
+        source: CohortSource = None,
+        mapping: aes | None = None,
+        data: LayerData = None,
+        *,
+        part: str | None = None,
+        **keywords: Unpack[SubgroupKeywords],
+    ) -> None:
+        super().__init__(source, mapping, data, part=part, **keywords)
+
+    def axis_titles(self, result: SubgroupResult) -> Mapping[str, str]:
         return {"x": "Observed − mean predicted (negative is overprediction)", "y": ""}
 
-    def default_scales(self, result: SubgroupResult) -> dict[str, dict[str, Any]]:
+    def default_scales(self, result: SubgroupResult) -> Mapping[str, ScaleArguments]:
         return {"y": _row_scale(result, FigureSettings())}
 
 
-geom_subgroup_error = stat_subgroup_error.geom_of(
-    ["zero", "bars", "points"], "A forest plot of the error in each subgroup."
-)
+def geom_subgroup_error(
+    source: CohortSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[SubgroupKeywords],
+) -> Layers:
+    """A forest plot of the error in each subgroup.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_subgroup_error`.
+    """
+    parts = ["zero", "bars", "points"]
+    return stat_subgroup_error.for_parts(parts, source, mapping, data, keywords)
 
 
 def _figure(result: SubgroupResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    layers = [
-        *geom_subgroup_error(result, only=panels.only),
-        scale_y_continuous(minor_breaks=[], **_row_scale(result, settings)),
-    ]
-    extra = max(0.2 * len(_rows(result)) - 2, 0)
-    plot = finish(
-        layers, settings.without_axes(), panels, subtitle=cohort_subtitle(result), extra_height=extra
+    layers = geom_subgroup_error(result, only=panels.page_levels)
+    row_scale = scale_y_continuous(minor_breaks=[], **_row_scale(result, settings))
+    inches_for_rows = _INCHES_PER_ROW * len(_rows(result))
+    figure = assemble_figure(
+        [*layers, row_scale],
+        settings.without_axes(),
+        panels,
+        subtitle=cohort_subtitle(result),
+        extra_height=max(inches_for_rows - _INCHES_FOR_ROWS_IN_A_USUAL_PANEL, 0),
     )
-    return plot + theme(axis_ticks_major_y=element_blank(), plot_title_position="plot")
+    return figure + theme(axis_ticks_major_y=element_blank(), plot_title_position="plot")
 
 
-FIGURES = {"forest": FigureRecipe(_figure, by_strata("horizon", "state"))}
+FIGURES = {"forest": FigureRecipe(_figure, panels_by_strata(HORIZON, STATE))}

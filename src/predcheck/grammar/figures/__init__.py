@@ -1,1 +1,1 @@
-"""What finished figures share: settings, panels and the theme."""
+"""Finished figures, which are made of the public layers: their settings, pages, size and theme."""

@@ -11,7 +11,7 @@ from plotnine import element_text, ggplot, theme
 
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
-from predcheck.grammar.figures.assembly import FigureRecipe
+from predcheck.grammar.figures.recipe import FigureRecipe
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.layers.layer import result_of
 from predcheck.keywords import NamesLike, NumbersLike, stated_options, with_options
@@ -19,13 +19,17 @@ from predcheck.registry import CHECKS
 from predcheck.words import nearest
 
 _PRINT_DPI = 300
+_QUICK_PNG_COMPRESSION = 3
 
 
 def figure_of(check: Result, name: str | None) -> FigureRecipe:
+    """Give the recipe of one of a check's figures. Without a name it is the first."""
     figures: Mapping[str, FigureRecipe] = CHECKS[check.check].figures
-    if name is not None and name not in figures:
+    if name is None:
+        return next(iter(figures.values()))
+    if name not in figures:
         raise InputError(f"{check.check} has no figure {name!r}. {nearest(name, figures)}")
-    return figures[name or next(iter(figures))]
+    return figures[name]
 
 
 @with_options(FigureSettings)
@@ -60,8 +64,9 @@ def plot(
     """
     if not isinstance(check, Result):
         raise InputError(f"plot takes the result of a check, not {type(check).__name__}.")
-    chosen, resolved = figure_of(check, figure), stated_options(FigureSettings, locals())
-    return chosen.build(check, resolved, chosen.panels(check, resolved))
+    recipe = figure_of(check, figure)
+    settings = stated_options(FigureSettings, locals())
+    return recipe.build(check, settings, recipe.panels(check, settings))
 
 
 def plot_data(figure: ggplot, table: str = "summary") -> pd.DataFrame:
@@ -73,16 +78,20 @@ def plot_data(figure: ggplot, table: str = "summary") -> pd.DataFrame:
 
 
 def draw_for_comparison(figure: ggplot) -> Figure:
-    """In the one font that every matplotlib has."""
+    """Draw at a fixed resolution, in the one font that every matplotlib has."""
     drawn: Figure = (figure + theme(text=element_text(family="DejaVu Sans"), dpi=100)).draw()
     return drawn
 
 
 def save(drawn: Figure, path: Path) -> None:
     """Save a drawn figure reproducibly. Its layout is then fixed, so further formats cost less."""
+    # A fixed salt gives an SVG the same ids each time, and font type 42 is TrueType.
     with matplotlib.rc_context({"svg.hashsalt": "predcheck", "pdf.fonttype": 42}):
-        if engine := drawn.get_layout_engine():
+        engine = drawn.get_layout_engine()
+        if engine is not None:
             engine.execute(drawn)
             drawn.set_layout_engine(None)
-        quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix.lower() == ".png" else {}
-        drawn.savefig(path, dpi=_PRINT_DPI, **quick)
+        if path.suffix.lower() == ".png":
+            drawn.savefig(path, dpi=_PRINT_DPI, pil_kwargs={"compress_level": _QUICK_PNG_COMPRESSION})
+        else:
+            drawn.savefig(path, dpi=_PRINT_DPI)

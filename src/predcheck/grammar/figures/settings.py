@@ -6,33 +6,40 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field
 
 from predcheck.checks.shared.keys import Key
+from predcheck.grammar.layers.headings import level_heading
 from predcheck.options import Numbers, Options, as_list
 from predcheck.words import label
 
 _Range = Annotated[Numbers, Field(min_length=2, max_length=2)]
 
 
-def _pairs(value: Any) -> Any:
+def _as_labels(value: Any) -> dict[str, Any]:
+    """Take a mapping, or items spelt NAME=LABEL as on the command line."""
     if isinstance(value, Mapping):
-        return {label(key): item for key, item in value.items()}
+        return {label(name): text for name, text in value.items()}
     return dict(item.split("=", 1) for item in as_list(value))
 
 
-def _pairs_by_column(value: Any) -> Any:
-    if not isinstance(value, Mapping):
-        value = {
-            column: pairs.split(",") for column, pairs in (item.split(":", 1) for item in as_list(value))
-        }
-    return {column: _pairs(pairs) for column, pairs in value.items()}
+def _as_labels_by_column(value: Any) -> dict[str, dict[str, Any]]:
+    """Take a mapping of mappings, or items spelt COLUMN:VALUE=LABEL,VALUE=LABEL."""
+    if isinstance(value, Mapping):
+        return {column: _as_labels(labels) for column, labels in value.items()}
+    labels_by_column = {}
+    for item in as_list(value):
+        column, pairs = item.split(":", 1)
+        labels_by_column[column] = _as_labels(pairs.split(","))
+    return labels_by_column
 
 
 class FigureSettings(Options):
+    """What `plot`, the command line and a spec can set, and the names that follow from it."""
+
     x_label: str | None = Field(None, description="The title of the x axis, with its unit.")
     y_label: str | None = Field(None, description="The name and unit of the outcome.")
-    labels: Annotated[dict[str, str], BeforeValidator(_pairs)] = Field(
+    labels: Annotated[dict[str, str], BeforeValidator(_as_labels)] = Field(
         {}, description="A name to show for each column, such as SEX=Sex."
     )
-    value_labels: Annotated[dict[str, dict[str, str]], BeforeValidator(_pairs_by_column)] = Field(
+    value_labels: Annotated[dict[str, dict[str, str]], BeforeValidator(_as_labels_by_column)] = Field(
         {}, description="A name to show for each value of a column, such as SEX:1=Male,2=Female."
     )
     log_x: bool = Field(False, description="Use a logarithmic x axis.")
@@ -51,42 +58,38 @@ class FigureSettings(Options):
     page: int | None = Field(None, ge=1, description="Draw only this page of a figure with many panels.")
 
     def without_axes(self) -> Self:
-        """For a figure whose axes are not the outcome's."""
+        """Give the settings for a figure whose axes are not the outcome's: no log scales and no limits."""
         return self.model_copy(update={"log_x": False, "log_y": False, "x_limits": None, "y_limits": None})
 
+    def with_headings(self, key: Key, headings: Mapping[str, str]) -> Self:
+        """Give the settings with a figure's own heading for each level of a key."""
+        return self.model_copy(update={"value_labels": {**self.value_labels, key.name: dict(headings)}})
+
     def name_of(self, column: str) -> str:
-        return next(
-            (name for key, name in self.labels.items() if key.casefold() == column.casefold()), column
-        )
+        """Give the name to show for a column, whatever the case in which `labels` spells it."""
+        for labelled_column, name in self.labels.items():
+            if labelled_column.casefold() == column.casefold():
+                return name
+        return column
+
+    def x_title(self, column: str) -> str:
+        """Give the title of an x axis that shows this column."""
+        return self.x_label or self.name_of(column)
+
+    def y_title(self, column: str) -> str:
+        """Give the name of the outcome, which is in this column."""
+        return self.y_label or self.name_of(column)
 
     def subgroup(self, column: str, level: str) -> str:
-        return ": ".join(
-            filter(None, [self.name_of(column), self.value_labels.get(column, {}).get(level, level)])
-        )
+        """Give a subgroup's name, as in "Stage: II". All subjects together have no level."""
+        level_name = self.value_labels.get(column, {}).get(level, level)
+        names = [name for name in (self.name_of(column), level_name) if name]
+        return ": ".join(names)
 
     def heading_of(self, key: Key, level: object) -> str:
-        """A key's level as a heading. A bare number or letter means nothing without its column."""
+        """Give a key's level as a heading, in the user's own words if there are any."""
         text = label(level)
         for column, names in self.value_labels.items():
             if column.casefold() == key.name.casefold() and text in names:
                 return names[text]
-        is_a_word = sum(map(str.isalpha, text)) > 3
-        if is_a_word or key.label == "":
-            return text
-        if key.label:
-            return f"{key.label} {text}"
-        return f"{self.name_of(key.name)} = {text}"
-
-    def level_of(self, column: str, value: object) -> str:
-        """A value as a heading. A bare number or letter means nothing without its column."""
-        text = label(value)
-        names = next(
-            (names for key, names in self.value_labels.items() if key.casefold() == column.casefold()), {}
-        )
-        if text in names:
-            return names[text]
-        if column in ("state", "model", "panel", "score") or sum(map(str.isalpha, text)) > 3:
-            return text
-        if column in ("horizon", "bin", "subject"):
-            return f"{column.capitalize()} {text}"
-        return f"{self.name_of(column)} = {text}"
+        return level_heading(key, level, self.name_of(key.name))

@@ -1,11 +1,8 @@
-"""The publication theme and palette."""
+"""The publication theme."""
 
 from plotnine import element_blank, element_line, element_rect, element_text, theme, theme_bw
 
-# From Okabe and Ito's palette, which readers with colour-vision deficiencies can tell apart.
-BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-PALETTE = (BLUE, VERMILION, GREEN, "#CC79A7", ORANGE, "#56B4E9", "#000000", "#999999")
-INK, GREY, FAINT = "#1A1A1A", "#666666", "#DDDDDD"
+from predcheck.grammar.layers.palette import GREY, INK
 
 
 def theme_predcheck(base_size: float = 9, base_family: str = "DejaVu Sans") -> theme:

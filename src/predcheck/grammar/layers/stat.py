@@ -1,170 +1,153 @@
-"""The base of every check's stat: from a plot's data and mapping to one call of the check."""
+"""The base of every check's stat: from the user's arguments to layers."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import inspect
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import pandas as pd
-from plotnine import aes
-from plotnine.stats.stat import stat
+from plotnine import aes, ggplot
 
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
-from predcheck.grammar.layers.binding import ROW
-from predcheck.grammar.layers.layer import CheckLayer, geom_class, is_filled
-from predcheck.grammar.layers.parts import Part
-from predcheck.options import as_list
-from predcheck.registry import CHECKS
-from predcheck.words import nearest
+from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.aesthetics import is_band
+from predcheck.grammar.layers.definition import PlotInput, Request, ResultType, StatDefinition
+from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.layer import CheckLayer
+from predcheck.words import capital, nearest
 
 _LAYER_ARGUMENTS = ("position", "inherit_aes", "show_legend", "raster")
+_PART_FOR_ANY_GEOM = "summary"
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
-    """A layer's large inputs. plotnine deep-copies layers several times a plot; this it shares."""
-
-    source: Any
-    data: Any
-    options: Mapping[str, Any]
-    only: pd.DataFrame | None
-
-    def __deepcopy__(self, memo: object) -> "Request":
-        return self
+def _docstring_section(heading: str, meanings: Mapping[str, str]) -> str:
+    lines = [heading, "-" * len(heading)]
+    for name, meaning in meanings.items():
+        lines += [name, f"    {capital(meaning)}."]
+    return "\n".join(lines)
 
 
-class CheckStat(stat):
+class CheckStat(StatDefinition[ResultType]):
+    """A stat that runs a check. A subclass declares what `StatDefinition` lists."""
+
     DEFAULT_PARAMS: dict[str, Any] = {"na_rm": True}
 
-    check: ClassVar[str]
-    parts: ClassVar[Mapping[str, Part]]
-    """The first is the default."""
-    roles: ClassVar[Sequence[str]]
-    """The aesthetics that name the check's input columns."""
-    computable_roles: ClassVar[Sequence[str]] = ()
-    """Those that may be expressions, as the other input does not need them."""
-    panel_keys: ClassVar[Sequence[str]] = ()
-    """Columns of the result, beside its strata, that need panels or colours of their own."""
+    source_keyword: ClassVar[str]
+    """The family's own name for `source`."""
+
+    def __init_subclass__(cls) -> None:
+        """Repeat a finished stat's declarations where plotnine looks for them, and in its docstring."""
+        super().__init_subclass__()
+        if "parts" not in vars(cls):
+            return
+        cls.DEFAULT_AES = dict.fromkeys(cls.INPUT_AES)  # plotnine's way to declare optional aesthetics.
+        cls.CREATES = set(cls.COMPUTED_VARIABLES)
+        part_names = ", ".join(map(repr, cls.parts))
+        paragraphs = [
+            inspect.cleandoc(cls.__doc__ or ""),
+            _docstring_section("Aesthetics", cls.INPUT_AES),
+            _docstring_section("Computed variables", cls.COMPUTED_VARIABLES),
+            f"Notes\n-----\nThe parts are {part_names}.",
+        ]
+        cls.__doc__ = "\n\n".join(paragraphs)
 
     def __init__(
         self,
-        source: Any = None,
+        source: object = None,
         mapping: aes | None = None,
-        data: Any = None,
+        data: LayerData = None,
         *,
-        geom: Any = None,
+        geom: str | type[internals.Geom] | None = None,
         part: str | None = None,
         only: pd.DataFrame | None = None,
-        **kwargs: Any,
+        **keywords: Any,
     ) -> None:
         super().__init__()
-        source = kwargs.pop("simulated", kwargs.pop("history", source))
-        if isinstance(source, aes):
-            source, mapping = mapping, source
-        if part is not None and part not in self.parts:
-            raise InputError(f"{type(self).__name__} has no part {part!r}. {nearest(part, self.parts)}")
-        self.part_name = part or ("summary" if geom and "summary" in self.parts else next(iter(self.parts)))
-        self.mapping, self.geom = mapping or aes(), geom
-        self.option_names = list(CHECKS[self.check].options.model_fields)
-        options = {name: kwargs.pop(name) for name in self.option_names if name in kwargs}
+        source, self._mapping = self._source_and_mapping(source, mapping, keywords)
+        self._users_geom = geom
+        self.part_name = self._chosen_part(part)
+
+        options = {name: keywords.pop(name) for name in self.options_model.model_fields if name in keywords}
         if options and isinstance(source, Result):
             raise InputError(f"The result is already computed, so {next(iter(options))} cannot change it.")
-        self.request = Request(source, data, options, only)
-        self.layer_arguments = {name: kwargs.pop(name) for name in _LAYER_ARGUMENTS if name in kwargs}
-        self.geom_arguments = kwargs
+        self.request = Request(source, data, options, drawn_levels=only)
+        self.layer_arguments = {name: keywords.pop(name) for name in _LAYER_ARGUMENTS if name in keywords}
+        self._geom_arguments = internals.with_standard_names(keywords)
 
-    @property
-    def part(self) -> Part:
-        return self.parts[self.part_name]
+    def _source_and_mapping(self, first: Any, second: Any, keywords: dict[str, Any]) -> tuple[object, aes]:
+        """Take the mapping in either place, as plotnine does, and the source under either name."""
+        source, mapping = (second, first) if isinstance(first, aes) else (first, second)
+        if self.source_keyword in keywords:
+            if source is not None:
+                raise InputError(f"{self.source_keyword} is another name for source. Give only one of them.")
+            source = keywords.pop(self.source_keyword)
+        return source, mapping or aes()
 
-    @classmethod
-    def layers(
-        cls, parts: Sequence[str], source: Any, mapping: aes | None, data: Any, **kwargs: Any
-    ) -> list[Any]:
-        """A constant such as color="red" goes to the parts that draw the data and have that aesthetic."""
-
-        def takes(part: Part) -> set[str]:
-            kind = geom_class(part.geom)
-            return set(kind.aesthetics() - {"color", "colour"} if is_filled(kind) else kind.aesthetics())
-
-        taken = {
-            name: takes(cls.parts[name])
-            for name in parts
-            if name in cls.parts and cls.parts[name].follows_groups
-        }
-        constants = set().union(*taken.values()) - set(CHECKS[cls.check].options.model_fields)
-        return [
-            cls(
-                source,
-                mapping,
-                data,
-                part=part,
-                **{k: v for k, v in kwargs.items() if k not in constants - taken.get(part, set())},
-            )
-            for part in parts
-        ]
+    def _chosen_part(self, name: str | None) -> str:
+        if name is not None:
+            if name not in self.parts:
+                raise InputError(f"{type(self).__name__} has no part {name!r}. {nearest(name, self.parts)}")
+            return name
+        if self._users_geom and _PART_FOR_ANY_GEOM in self.parts:
+            return _PART_FOR_ANY_GEOM
+        return next(iter(self.parts))
 
     @classmethod
-    def geom_of(cls, parts: Sequence[str], summary: str) -> Callable[..., list[Any]]:
-        """A geom that is a fixed set of this stat's parts."""
+    def for_parts(
+        cls,
+        part_names: Sequence[str],
+        source: object,
+        mapping: aes | None,
+        data: LayerData,
+        keywords: Mapping[str, Any],
+    ) -> Layers:
+        """Give one stat for each part, as a geom does.
 
-        def geom(
-            source: Any = None, mapping: aes | None = None, data: Any = None, **kwargs: Any
-        ) -> list[Any]:
-            return cls.layers(parts, source, mapping, data, **kwargs)
+        A constant such as color="red" goes only to the parts that draw the data and have that aesthetic.
+        """
+        constants_of = {name: cls._constants_taken_by(name) for name in part_names}
+        all_constants = set[str]().union(*constants_of.values()) - set(cls.options_model.model_fields)
+        stats: Layers = []
+        for name in part_names:
+            for_other_parts = all_constants - constants_of[name]
+            part_keywords = {key: value for key, value in keywords.items() if key not in for_other_parts}
+            stats.append(cls(source, mapping, data, part=name, **part_keywords))
+        return stats
 
-        geom.__doc__ = f"{summary}\n\nThe arguments are those of `{cls.__name__}`."
-        return geom
+    @classmethod
+    def _constants_taken_by(cls, part_name: str) -> set[str]:
+        part = cls.parts.get(part_name)
+        if part is None or not part.follows_groups:
+            return set()
+        geom_type = internals.geom_class(part.geom)
+        if is_band(geom_type):
+            return geom_type.aesthetics() - {"color", "colour"}
+        return geom_type.aesthetics()
+
+    def __radd__(self, other: ggplot) -> ggplot:
+        other += self.to_layer()
+        return other
 
     def to_layer(self) -> CheckLayer:
-        return CheckLayer(self)
+        """Make the layer: with the part's geom and style, or with the user's geom and no style."""
+        geom_type = internals.geom_class(self._users_geom or self.part.geom)
+        self._refuse_unknown_arguments(geom_type)
+        style = {} if self._users_geom else self.part.style
+        arguments: dict[str, Any] = {"na_rm": True, **style, **self._geom_arguments, **self.layer_arguments}
+        return CheckLayer(geom_type(**arguments), self, self._mapping, set(self._geom_arguments))
 
-    def compute_layer(self, data: pd.DataFrame, layout: Any) -> pd.DataFrame:
+    def _refuse_unknown_arguments(self, geom_type: type[internals.Geom]) -> None:
+        understood = geom_type.aesthetics() | internals.geom_parameters(geom_type)
+        unknown = sorted(set(self._geom_arguments) - understood)
+        if unknown:
+            known = [*self.options_model.model_fields, *understood]
+            raise InputError(f"{unknown[0]} is not an option. {nearest(unknown[0], known)}")
+
+    def compute_layer(self, data: pd.DataFrame, layout: object) -> pd.DataFrame:
+        """Refuse to run in an ordinary layer, whose scales have already changed the data."""
         raise InputError(f"Add {type(self).__name__}(geom=...) to the plot, rather than a geom with stat=.")
 
-    def compute(
-        self, frame: pd.DataFrame, whole: pd.DataFrame, roles: Mapping[str, str], by: Sequence[str]
-    ) -> Result:
-        """`whole` is the plot's data before the layer's own `data=` function; ROW numbers its rows."""
-        options = dict(self.request.options)
-        options["by"] = list(dict.fromkeys([*by, *as_list(options.get("by"))]))
-        return self.call(frame, whole, roles, options)
-
-    def call(
-        self, frame: pd.DataFrame, whole: pd.DataFrame, roles: Mapping[str, str], options: dict[str, Any]
-    ) -> Result:
-        raise NotImplementedError
-
-    def aliases(self, roles: Mapping[str, str]) -> dict[str, str]:
-        """The user's names for columns that the result names itself."""
-        return {}
-
-    def key_table(self, result: Any) -> pd.DataFrame:
-        """A table with every combination of the keys."""
-        return result.summary
-
-    def keys(self, result: Any) -> list[str]:
-        return [*result.strata, *self.panel_keys]
-
-    def axis_titles(self, result: Any) -> dict[str, str]:
-        """Used where the plot has no title but the name of a column."""
-        return {}
-
-    def default_scales(self, result: Any) -> dict[str, dict[str, Any]]:
-        """Arguments of the x and y scales, where the plot has none."""
-        return {}
-
-    def require_columns(self, frame: pd.DataFrame, whole: pd.DataFrame, roles: Mapping[str, str]) -> None:
-        """A value computed in the plot would change the plot's table but not the other input."""
-        for name in set(roles) - set(self.computable_roles):
-            column = roles[name]
-            changed = (
-                ROW in frame
-                and column in frame
-                and not (column in whole and frame[column].array.equals(whole[column].array.take(frame[ROW])))
-            )
-            if changed or not (column in frame or column.isidentifier()):
-                raise InputError(
-                    f"{name}={column!r} is computed in the plot, which would change one side of the"
-                    " comparison only. Make it a column of both tables, or transform the axis with a scale."
-                )
+    def refuse_computed_inputs(self, plot_input: PlotInput) -> None:
+        for aesthetic in plot_input.columns:
+            if aesthetic not in self.COMPUTABLE_AES:
+                plot_input.refuse_computed(aesthetic)

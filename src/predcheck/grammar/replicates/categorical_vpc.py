@@ -1,63 +1,137 @@
 """The categorical VPC in the grammar."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Unpack
 
 from plotnine import aes, ggplot
 
-from predcheck.checks.replicates.categorical_vpc import CategoricalResult
-from predcheck.grammar.figures.assembly import FigureRecipe, Panels, by_strata, finish
+from predcheck.checks.replicates.categorical_vpc.check import (
+    CATEGORY,
+    CategoricalResult,
+    categorical_vpc,
+)
+from predcheck.checks.replicates.categorical_vpc.options import CategoricalOptions
+from predcheck.grammar.figures.assembly import assemble_figure
+from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.replicates.shared import BINNED_PARTS, SimulationStat, usual_parts
+from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.parts import switched_on
+from predcheck.grammar.replicates import binned
+from predcheck.grammar.replicates.keywords import (
+    BandShape,
+    BinnedKeywords,
+    SimulatedKeyword,
+    SimulationSource,
+)
+from predcheck.grammar.replicates.stat import BINNED_VARIABLES, SimulationStat
+from predcheck.keywords import LevelsLike, NumbersLike
 from predcheck.words import label
 
-
-def _title(result: CategoricalResult) -> str:
-    return "Share of records at or below the level" if result.options.cumulative else "Share of records"
+_MOST_CATEGORIES_IN_A_ROW = 4
 
 
-class stat_categorical_vpc(SimulationStat):
+class CategoricalKeywords(BinnedKeywords, total=False):
+    categories: LevelsLike
+    cumulative: bool
+    classes: NumbersLike
+    dropout: str | None
+
+
+class CategoricalSourceKeywords(CategoricalKeywords, SimulatedKeyword):
+    pass
+
+
+class stat_categorical_vpc(SimulationStat[CategoricalResult]):
     """`categorical_vpc` of the plot's `x` and `y`, one panel a `category`.
 
-    Arguments are as for `stat_vpc`.
+    Parameters
+    ----------
+    source, mapping, data, part
+        As for `stat_vpc`.
+    **keywords
+        The options of `categorical_vpc`, and the other keywords of `stat_vpc`.
     """
 
-    check = "categorical_vpc"
-    parts = BINNED_PARTS
-    panel_keys = ("category",)
+    check = staticmethod(categorical_vpc)
+    options_model = CategoricalOptions
+    panel_keys = (CATEGORY,)
+    COMPUTED_VARIABLES = {"category": "the category whose share is summarised", **BINNED_VARIABLES}
+    parts = binned.BINNED_PARTS
 
-    def axis_titles(self, result: CategoricalResult) -> dict[str, str]:
-        return {"x": result.options.x, "y": _title(result)}
+    def __init__(
+        self,
+        source: SimulationSource = None,
+        mapping: aes | None = None,
+        data: LayerData = None,
+        *,
+        part: str | None = None,
+        **keywords: Unpack[CategoricalSourceKeywords],
+    ) -> None:
+        super().__init__(source, mapping, data, part=part, **keywords)
+
+    def axis_titles(self, result: CategoricalResult) -> Mapping[str, str]:
+        if result.options.cumulative:
+            return {"x": result.options.x, "y": "Share of records at or below the level"}
+        return {"x": result.options.x, "y": "Share of records"}
 
 
 def geom_categorical_vpc(
-    simulated: Any,
+    simulated: SimulationSource,
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
-    bands: str = "ribbon",
+    bands: BandShape = "ribbon",
     envelope: bool = False,
-    **options: Any,
-) -> list[Any]:
-    """Each category's observed share, with its band and the bins; see `stat_categorical_vpc`."""
-    return stat_categorical_vpc.layers(
-        usual_parts(bands, envelope=envelope), simulated, mapping, data, **options
-    )
+    **keywords: Unpack[CategoricalKeywords],
+) -> Layers:
+    """Each category's observed share, with its band and the bins.
+
+    Parameters
+    ----------
+    simulated, mapping, data, **keywords
+        As for `stat_categorical_vpc`.
+    bands : 'ribbon' or 'box'
+        Join the bins' bands, or draw a box for each.
+    envelope : bool
+        Draw the global envelope.
+    """
+    switches = {
+        "edges": True,
+        bands: True,
+        "envelope": envelope,
+        "simulated": True,
+        "observed": True,
+        "knots": True,
+        "outside": True,
+        "counts": True,
+    }
+    return stat_categorical_vpc.for_parts(switched_on(switches), simulated, mapping, data, keywords)
+
+
+def _category_headings(result: CategoricalResult, settings: FigureSettings) -> dict[str, str]:
+    """Give each category's heading, as in "Score ≤ 2"."""
+    options = result.options
+    outcome = settings.y_title(options.y)
+    relation = "≤" if options.cumulative else "="
+    users_names = settings.value_labels.get(options.y, {})
+    categories = [label(level) for level in result.summary[CATEGORY.name].unique()]
+    return {
+        category: f"{outcome} {relation} {users_names.get(category, category)}" for category in categories
+    }
 
 
 def _figure(result: CategoricalResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    options, categories = result.options, [label(level) for level in result.summary["category"].unique()]
-    outcome, named = settings.y_label or settings.name_of(options.y), settings.value_labels.get(options.y, {})
-    headings = {
-        level: f"{outcome} {'≤' if options.cumulative else '='} {named.get(level, level)}"
-        for level in categories
-    }
-    return finish(
-        geom_categorical_vpc(result, bands=settings.bands, envelope=settings.envelope, only=panels.only),
-        settings.model_copy(update={"value_labels": {**settings.value_labels, "category": headings}}),
+    headings = _category_headings(result, settings)
+    has_one_row_a_stratum = bool(result.strata) and 1 < len(headings) <= _MOST_CATEGORIES_IN_A_ROW
+    return assemble_figure(
+        geom_categorical_vpc(
+            result, bands=settings.bands, envelope=settings.envelope, only=panels.page_levels
+        ),
+        settings.with_headings(CATEGORY, headings),
         panels,
-        x=settings.x_label or settings.name_of(options.x),
-        columns=len(categories) if result.strata and 1 < len(categories) <= 4 else None,
+        x_title=settings.x_title(result.options.x),
+        n_columns=len(headings) if has_one_row_a_stratum else None,
     )
 
 
-FIGURES = {"shares": FigureRecipe(_figure, by_strata("category"))}
+FIGURES = {"shares": FigureRecipe(_figure, panels_by_strata(CATEGORY))}

@@ -1,82 +1,155 @@
 """The coverage plot of the numerical predictive check."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Unpack
 
 import pandas as pd
-from plotnine import ggplot
+from plotnine import aes, ggplot
 
-from predcheck.checks.replicates.npc import NpcResult
-from predcheck.grammar.figures.assembly import FigureRecipe, Panels, finish
+from predcheck.checks.replicates.npc import LEVEL, NpcOptions, NpcResult, npc
+from predcheck.checks.shared.keys import BIN, SIDE
+from predcheck.grammar.figures.assembly import assemble_figure
+from predcheck.grammar.figures.recipe import FigureRecipe, Panels
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.layers.definition import ScaleArguments
+from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.parts import Marks, Part
-from predcheck.grammar.replicates import shared as banded
-from predcheck.grammar.replicates.shared import SimulationStat, as_band, as_line, as_outside
+from predcheck.grammar.replicates import marks
+from predcheck.grammar.replicates.keywords import (
+    CensoredBinnedKeywords,
+    SimulatedKeyword,
+    SimulationSource,
+)
+from predcheck.grammar.replicates.stat import BAND_VARIABLES, SimulationStat
+from predcheck.keywords import NumbersLike
 from predcheck.words import percent
 
-_SIDES = {"below": "Below the interval", "above": "Above the interval"}
+_SIDE_HEADINGS = {"below": "Below the interval", "above": "Above the interval"}
+_MOST_PANELS_IN_TWO_COLUMNS = 6
+
+
+class NpcSourceKeywords(CensoredBinnedKeywords, SimulatedKeyword, total=False):
+    levels: NumbersLike
 
 
 def _ratios(result: NpcResult) -> pd.DataFrame:
+    """Give each number of records outside an interval, and its band, over the nominal number."""
     table = result.summary
-    ratios = {
-        axis: table[name] / table["expected"]
-        for axis, name in (("y", "observed"), ("ymin", "lower"), ("ymax", "upper"))
-    }
-    return table.assign(x=table["level"], nominal=1.0, **ratios)
+    return table.assign(
+        x=table[LEVEL.name],
+        y=table["observed"] / table["expected"],
+        ymin=table["lower"] / table["expected"],
+        ymax=table["upper"] / table["expected"],
+        nominal=1.0,
+    )
 
 
-def _keys(result: NpcResult) -> list[str]:
-    return [*result.strata, *["bin"] * bool(result.summary["bin"].max() > 1), "side"]
+def _observed(result: NpcResult) -> Marks:
+    return marks.observed_line(_ratios(result))
 
 
-class stat_npc(SimulationStat):
-    """`npc` of the plot's `x` and `y`, drawn against the interval's level.
+def _nominal(result: NpcResult) -> Marks:
+    return marks.line(_ratios(result), "nominal", "Nominal", "dashed")
 
-    Arguments are as for `stat_vpc`.
+
+def _ribbon(result: NpcResult) -> Marks:
+    return marks.band(_ratios(result), result.options.interval)
+
+
+def _knots(result: NpcResult) -> Marks:
+    return Marks(_ratios(result))
+
+
+def _outside(result: NpcResult) -> Marks:
+    return marks.outside_points(_ratios(result))
+
+
+def _as_percentages(levels: Sequence[float]) -> list[str]:
+    return [percent(level) for level in levels]
+
+
+class stat_npc(SimulationStat[NpcResult]):
+    """`npc` of the plot's `x` and `y`, drawn against the interval's level, one panel a `bin` and `side`.
+
+    Parameters
+    ----------
+    source, mapping, data, part
+        As for `stat_vpc`.
+    **keywords
+        The options of `npc`, and the other keywords of `stat_vpc`.
     """
 
-    check = "npc"
-    panel_keys = ("bin", "side")
+    check = staticmethod(npc)
+    options_model = NpcOptions
+    panel_keys = (BIN, SIDE)
+    COMPUTED_VARIABLES = {
+        "bin": "the number of the bin",
+        "level": "the level of each record's prediction interval",
+        "side": "'below' or 'above' that interval",
+        "expected": "the nominal value of `observed`",
+        **BAND_VARIABLES,
+    }
     parts = {
-        "observed": Part(
-            lambda r: as_line(_ratios(r), "y", "Observed", "solid"), "line", banded.OBSERVED_STYLE
-        ),
-        "nominal": Part(
-            lambda r: as_line(_ratios(r), "nominal", "Nominal", "dashed"), "line", banded.SIMULATED_STYLE
-        ),
-        "ribbon": Part(lambda r: as_band(r, _ratios(r)), "ribbon", banded.BAND_STYLE),
-        "knots": Part(lambda r: Marks(_ratios(r)), "point", banded.BINNED_PARTS["knots"].style),
-        "outside": Part(
-            lambda r: as_outside(_ratios(r)), "point", banded.OUTSIDE_STYLE, follows_groups=False
-        ),
+        "observed": Part(_observed, "line", marks.OBSERVED_STYLE),
+        "nominal": Part(_nominal, "line", marks.SIMULATED_STYLE),
+        "ribbon": Part(_ribbon, "ribbon", marks.BAND_STYLE),
+        "knots": Part(_knots, "point", marks.KNOT_STYLE),
+        "outside": Part(_outside, "point", marks.OUTSIDE_STYLE, follows_groups=False),
     }
 
-    def axis_titles(self, result: NpcResult) -> dict[str, str]:
+    def __init__(
+        self,
+        source: SimulationSource = None,
+        mapping: aes | None = None,
+        data: LayerData = None,
+        *,
+        part: str | None = None,
+        **keywords: Unpack[NpcSourceKeywords],
+    ) -> None:
+        super().__init__(source, mapping, data, part=part, **keywords)
+
+    def axis_titles(self, result: NpcResult) -> Mapping[str, str]:
         return {
             "x": "Level of each record’s prediction interval",
             "y": "Records outside, over the nominal number",
         }
 
-    def default_scales(self, result: NpcResult) -> dict[str, dict[str, Any]]:
-        return {"x": {"labels": lambda breaks: [percent(level) for level in breaks]}}
+    def default_scales(self, result: NpcResult) -> Mapping[str, ScaleArguments]:
+        return {"x": {"labels": _as_percentages}}
 
 
-geom_npc = stat_npc.geom_of(["ribbon", "nominal", "observed", "knots", "outside"], "The coverage plot.")
+def geom_npc(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[NpcSourceKeywords],
+) -> Layers:
+    """The coverage plot.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_npc`.
+    """
+    parts = ["ribbon", "nominal", "observed", "knots", "outside"]
+    return stat_npc.for_parts(parts, source, mapping, data, keywords)
+
+
+def _panels(result: NpcResult, settings: FigureSettings) -> Panels:
+    """A single bin is left out of the headings."""
+    has_several_bins = result.summary[BIN.name].max() > 1
+    own_keys = [BIN, SIDE] if has_several_bins else [SIDE]
+    return Panels.of(result.summary, [*result.subgroup_keys, *own_keys], settings)
 
 
 def _figure(result: NpcResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    names = {"value_labels": settings.value_labels | {"side": _SIDES}}
-    columns = 2 if len(panels.keys) <= 6 else 4
-    return finish(
-        geom_npc(result, only=panels.only),
-        settings.without_axes().model_copy(update=names),
+    return assemble_figure(
+        geom_npc(result, only=panels.page_levels),
+        settings.without_axes().with_headings(SIDE, _SIDE_HEADINGS),
         panels,
-        columns=columns,
+        # An even number keeps the two sides of an interval next to each other.
+        n_columns=2 if panels.count <= _MOST_PANELS_IN_TWO_COLUMNS else 4,
     )
 
 
-FIGURES = {
-    "coverage": FigureRecipe(
-        _figure, lambda result, settings: Panels.of(result.summary, _keys(result), settings)
-    )
-}
+FIGURES = {"coverage": FigureRecipe(_figure, _panels)}

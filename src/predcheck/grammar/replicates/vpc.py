@@ -1,27 +1,55 @@
 """The VPC in the grammar."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
 from plotnine import aes, ggplot
 
+from predcheck.checks.replicates.vpc.check import vpc
+from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.summary import VpcResult
-from predcheck.grammar.figures.assembly import FigureRecipe, Panels, by_strata, finish
+from predcheck.checks.shared.keys import SIDE
+from predcheck.grammar.figures.assembly import assemble_figure
+from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.figures.theme import GREY
-from predcheck.grammar.layers.margins import geom_fraction_panel
-from predcheck.grammar.layers.parts import Marks, Part
-from predcheck.grammar.replicates import shared as banded
-from predcheck.grammar.replicates.shared import (
-    BINNED_PARTS,
-    SimulationStat,
-    as_band,
-    as_line,
-    as_outside,
-    cells,
-    joined_up,
+from predcheck.grammar.layers.fraction_panel import geom_fraction_panel
+from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.palette import GREY, INK, LIGHT_GREY
+from predcheck.grammar.layers.parts import Marks, Part, switched_on
+from predcheck.grammar.replicates import binned, marks
+from predcheck.grammar.replicates.keywords import (
+    BandShape,
+    CensoredBinnedKeywords,
+    SimulatedKeyword,
+    SimulationSource,
 )
+from predcheck.grammar.replicates.stat import BINNED_VARIABLES, SimulationStat
+from predcheck.keywords import NumbersLike
+
+_PANELS_PER_PAGE = 6
+_FRACTION_PANEL_INCHES = 0.6
+_LARGEST_RATIO_ON_A_SHARED_AXIS = 4
+
+
+class VpcKeywords(CensoredBinnedKeywords, total=False):
+    pred: str | None
+    quantiles: NumbersLike
+    correction: Literal["proportional", "additive", "variability", "additive_variability"] | None
+    lower_bound: float | str
+    near_bound: Literal["omit", "keep"] | None
+    reference: NumbersLike
+    pred_source: Literal["observed", "replicate"] | None
+    back_transform: Literal["exp", "exp10"] | bool | None
+    limit_scale: Literal["log", "original"] | None
+    dropout: str | None
+    design: Literal["observed", "other"]
+    test: Literal["combined", "envelope"]
+
+
+class VpcSourceKeywords(VpcKeywords, SimulatedKeyword):
+    pass
 
 
 def _points(result: VpcResult) -> Marks:
@@ -30,165 +58,365 @@ def _points(result: VpcResult) -> Marks:
 
 
 def _limits(result: VpcResult) -> Marks:
-    """Corrected values have no common limit, so then none is drawn."""
-    table = cells(result, result.censoring).iloc[: 0 if result.options.pred else None]
-    steps = pd.concat([table.assign(x=table["xmin"]), table.assign(x=table["xmax"])]).sort_index(
-        kind="stable"
-    )
-    return as_line(steps, "limit", "Limit of quantification", "dashdot")
+    """Give each limit of quantification as a step across each bin."""
+    table = binned.in_filled_bins(result, result.censoring)
+    if result.options.pred:  # Corrected values have no common limit.
+        table = table.iloc[:0]
+    both_ends = pd.concat([table.assign(x=table["xmin"]), table.assign(x=table["xmax"])])
+    steps = both_ends.sort_index(kind="stable")
+    return marks.line(steps, "limit", "Limit of quantification", "dashdot")
 
 
 def _fractions(result: VpcResult) -> pd.DataFrame:
-    table = joined_up(cells(result, result.fractions))
-    return table.assign(
-        label=np.where(table["side"] == "below", "Below the lower limit", "Above the upper limit")
-    )
+    table = binned.for_lines(result, result.fractions)
+    titles = np.where(table[SIDE.name] == "below", "Below the lower limit", "Above the upper limit")
+    return table.assign(label=titles)
 
 
-def outcome_title(result: VpcResult, name: str) -> str:
+def _fraction_panel(result: VpcResult) -> Marks:
+    return Marks(_fractions(result))
+
+
+def _fraction_band(result: VpcResult) -> Marks:
+    return marks.band(_fractions(result), result.options.interval)
+
+
+def _fraction_simulated(result: VpcResult) -> Marks:
+    return marks.simulated_line(_fractions(result))
+
+
+def _fraction_observed(result: VpcResult) -> Marks:
+    return marks.observed_line(_fractions(result))
+
+
+def _fraction_outside(result: VpcResult) -> Marks:
+    return marks.outside_points(binned.in_filled_bins(result, result.censoring))
+
+
+def _within_a_sentence(name: str) -> str:
+    """Begin a word such as "Concentration" in lower case, but leave "DV" or "Cp (mg/L)" alone."""
+    is_ordinary_word = name[1:3].islower() and name[1:5].isalpha()
+    if is_ordinary_word:
+        return name[0].lower() + name[1:]
+    return name
+
+
+def _outcome_title(result: VpcResult, name: str) -> str:
+    """Give the title of the y axis, which says how the outcome of this name was corrected."""
     options = result.options
     if options.back_transform and name == options.y:
         name = f"{name}, back-transformed"
     if options.kind is None:
         return name
-    kind = ""
+
+    inferred_kind = ""
     if result.correction_is_inferred:
-        kind = " (additive)" if options.is_additive else " (partly additive)"
-    if "corrected" in name.lower():
-        return name + kind
-    name = name[0].lower() + name[1:] if name[1:3].islower() and name[1:5].isalpha() else name
-    return f"Prediction-{' and variability-' * options.corrects_variability}corrected{kind} {name}"
+        inferred_kind = " (additive)" if options.is_additive else " (partly additive)"
+    if "corrected" in name.lower():  # The user's own title says so already.
+        return name + inferred_kind
+    correction = "Prediction-corrected"
+    if options.corrects_variability:
+        correction = "Prediction- and variability-corrected"
+    return f"{correction}{inferred_kind} {_within_a_sentence(name)}"
 
 
-class stat_vpc(SimulationStat):
+class stat_vpc(SimulationStat[VpcResult]):
     """The VPC of the plot's data, with facets and colour groups as strata. No scale changes its numbers.
 
     Parameters
     ----------
     source : frame, path, array, Replicates or result of `vpc`
-        The simulation, or a finished check to draw.
-    mapping : aes
-        `x`, `y`, and optionally `pred` (which turns the correction on) and `id`.
+        The simulation, or a finished check to draw. It may also be given as `simulated`.
+    mapping : aes, optional
+        The input's columns, any groups, and anything that follows a computed variable.
+    data : frame or function, optional
+        The observations, if they are not the plot's data.
+    part : str, optional
+        What to draw. It is the first of the parts below, or 'summary' where there is a `geom`.
     geom : str, optional
         Any geom. It gets the observed quantile as `y`, its band as `ymin` and `ymax`, and the bin
         as `x`, `xmin` and `xmax`.
-    part : str, optional
-        What to draw: 'observed', 'simulated', 'summary', 'ribbon', 'box', 'points', 'outside', ...
-    **kwargs
+    only : frame, optional
+        The strata to draw, one a row. The check still covers the others.
+    **keywords
         The options of `vpc`, and the geom's aesthetics and parameters.
-
-    Notes
-    -----
-    Computed variables for `after_stat`: the columns of the result's `summary`.
     """
 
-    check = "vpc"
-    roles = ("x", "y", "pred", "id")
-    parts = BINNED_PARTS | {
-        "points": Part(_points, "point", banded.POINT_STYLE),
+    check = staticmethod(vpc)
+    options_model = VpcOptions
+    INPUT_AES = {
+        **SimulationStat.INPUT_AES,
+        "pred": "the population prediction, which turns the correction on",
+    }
+    COMPUTED_VARIABLES = {"quantile": "the level of the quantile", **BINNED_VARIABLES}
+    parts = binned.QUANTILE_PARTS | {
+        "points": Part(_points, "point", marks.POINT_STYLE),
         "limit": Part(_limits, "path", {"color": GREY, "size": 0.35}, follows_groups=False),
         "fraction_panel": Part(
-            lambda r: Marks(_fractions(r)),
-            geom_fraction_panel,
-            {"fill": "#999999", "color": "#1A1A1A", "show_legend": False},
+            _fraction_panel, geom_fraction_panel, {"fill": LIGHT_GREY, "color": INK, "show_legend": False}
         ),
-        "fraction_band": Part(lambda r: as_band(r, _fractions(r)), "ribbon", banded.BAND_STYLE),
-        "fraction_simulated": Part(
-            lambda r: as_line(_fractions(r), "median", "Simulated", "dashed"), "line", banded.SIMULATED_STYLE
-        ),
-        "fraction_observed": Part(
-            lambda r: as_line(_fractions(r), "observed", "Observed", "solid"), "line", banded.OBSERVED_STYLE
-        ),
-        "fraction_outside": Part(
-            lambda r: as_outside(cells(r, r.censoring)), "point", banded.OUTSIDE_STYLE, follows_groups=False
-        ),
+        "fraction_band": Part(_fraction_band, "ribbon", marks.BAND_STYLE),
+        "fraction_simulated": Part(_fraction_simulated, "line", marks.SIMULATED_STYLE),
+        "fraction_observed": Part(_fraction_observed, "line", marks.OBSERVED_STYLE),
+        "fraction_outside": Part(_fraction_outside, "point", marks.OUTSIDE_STYLE, follows_groups=False),
     }
 
-    def axis_titles(self, result: VpcResult) -> dict[str, str]:
-        is_fraction = self.part_name in ("fraction_band", "fraction_observed")
-        return {
-            "x": result.options.x,
-            "y": "Censored fraction" if is_fraction else outcome_title(result, result.options.y),
-        }
+    def __init__(
+        self,
+        source: SimulationSource = None,
+        mapping: aes | None = None,
+        data: LayerData = None,
+        *,
+        part: str | None = None,
+        **keywords: Unpack[VpcSourceKeywords],
+    ) -> None:
+        super().__init__(source, mapping, data, part=part, **keywords)
+
+    def axis_titles(self, result: VpcResult) -> Mapping[str, str]:
+        if self.part_name in ("fraction_band", "fraction_observed"):
+            return {"x": result.options.x, "y": "Censored fraction"}
+        return {"x": result.options.x, "y": _outcome_title(result, result.options.y)}
 
 
 def geom_vpc(
-    simulated: Any = None,
+    simulated: SimulationSource = None,
     mapping: aes | None = None,
-    data: Any = None,
+    data: LayerData = None,
     *,
-    bands: str = "ribbon",
+    bands: BandShape = "ribbon",
     points: bool = True,
     edges: bool = True,
     counts: bool = True,
     outside: bool = True,
     envelope: bool = False,
     fraction: bool = True,
-    **options: Any,
-) -> list[Any]:
-    """The usual layers of a VPC; see `stat_vpc`.
+    **keywords: Unpack[VpcKeywords],
+) -> Layers:
+    """The usual layers of a VPC.
 
-    `bands` is 'ribbon' or 'box', and the other switches add or remove a part. `fraction` is the
-    panel of censored fractions, which appears only where there is a limit of quantification.
+    Parameters
+    ----------
+    simulated, mapping, data, **keywords
+        As for `stat_vpc`.
+    bands : 'ribbon' or 'box'
+        Join the bins' bands, or draw a box for each.
+    points : bool
+        Draw the observations.
+    edges : bool
+        Draw the edges of the bins.
+    counts : bool
+        Write the number of records above each bin.
+    outside : bool
+        Mark the observed quantiles that are outside their interval or the envelope.
+    envelope : bool
+        Draw the global envelope.
+    fraction : bool
+        Draw the panel of censored fractions, where there is a limit of quantification.
     """
-    parts = [*banded.usual_parts(bands, points, edges, False, envelope, outside), "limit"]
-    return stat_vpc.layers(
-        parts + ["counts"] * counts + ["fraction_panel"] * fraction, simulated, mapping, data, **options
-    )
+    switches = {
+        "edges": edges,
+        "points": points,
+        bands: True,
+        "envelope": envelope,
+        "simulated": True,
+        "observed": True,
+        "knots": True,
+        "outside": outside,
+        "limit": True,
+        "counts": counts,
+        "fraction_panel": fraction,
+    }
+    return stat_vpc.for_parts(switched_on(switches), simulated, mapping, data, keywords)
 
 
 def geom_vpc_band(
-    simulated: Any, mapping: aes | None = None, data: Any = None, *, bands: str = "ribbon", **kwargs: Any
-) -> list[Any]:
-    """The prediction interval of each quantile, as a 'ribbon' or as a 'box' for each bin."""
-    return stat_vpc.layers([bands], simulated, mapping, data, **kwargs)
+    simulated: SimulationSource,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    *,
+    bands: BandShape = "ribbon",
+    **keywords: Unpack[VpcKeywords],
+) -> Layers:
+    """The prediction interval of each quantile.
+
+    Parameters
+    ----------
+    simulated, mapping, data, **keywords
+        As for `stat_vpc`.
+    bands : 'ribbon' or 'box'
+        Join the bins' bands, or draw a box for each.
+    """
+    return stat_vpc.for_parts([bands], simulated, mapping, data, keywords)
 
 
 def geom_vpc_censored(
-    simulated: Any = None, mapping: aes | None = None, data: Any = None, *, panel: bool = False, **kwargs: Any
-) -> list[Any]:
-    """The censored fraction with its band: on the plot's y axis, or as a `panel` under the plot's own."""
-    parts = ["panel"] if panel else ["band", "simulated", "observed", "outside"]
-    return stat_vpc.layers([f"fraction_{part}" for part in parts], simulated, mapping, data, **kwargs)
+    simulated: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    *,
+    panel: bool = False,
+    **keywords: Unpack[VpcKeywords],
+) -> Layers:
+    """The censored fraction with its band.
+
+    Parameters
+    ----------
+    simulated, mapping, data, **keywords
+        As for `stat_vpc`.
+    panel : bool
+        Draw it in a small panel under the plot's own, rather than on the plot's y axis.
+    """
+    if panel:
+        parts = ["fraction_panel"]
+    else:
+        parts = ["fraction_band", "fraction_simulated", "fraction_observed", "fraction_outside"]
+    return stat_vpc.for_parts(parts, simulated, mapping, data, keywords)
 
 
-geom_vpc_lines = stat_vpc.geom_of(
-    ["simulated", "observed"], "The observed quantiles, and the simulated ones dashed."
-)
-geom_vpc_points = stat_vpc.geom_of(["points"], "The observations, corrected if the VPC is.")
-geom_vpc_edges = stat_vpc.geom_of(["edges"], "A faint line at each bin edge.")
-geom_vpc_counts = stat_vpc.geom_of(["counts"], "The number of records in each bin, above the panel's data.")
-geom_vpc_outside = stat_vpc.geom_of(
-    ["outside"], "A mark on each observed quantile outside its interval or the envelope."
-)
-geom_vpc_envelope = stat_vpc.geom_of(["envelope"], "The global envelope, which spans all panels.")
-geom_vpc_limit = stat_vpc.geom_of(["limit"], "The limits of quantification of an uncorrected VPC.")
+def geom_vpc_lines(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[VpcSourceKeywords],
+) -> Layers:
+    """The observed quantiles, and the simulated ones dashed.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_vpc`.
+    """
+    return stat_vpc.for_parts(["simulated", "observed"], source, mapping, data, keywords)
 
 
-def _levels_differ(result: VpcResult) -> bool:
-    """Whether a shared y axis would flatten some stratum, as it does a low dose."""
+def geom_vpc_points(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[VpcSourceKeywords],
+) -> Layers:
+    """The observations, corrected if the VPC is.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_vpc`.
+    """
+    return stat_vpc.for_parts(["points"], source, mapping, data, keywords)
+
+
+def geom_vpc_edges(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[VpcSourceKeywords],
+) -> Layers:
+    """A faint line at each bin edge.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_vpc`.
+    """
+    return stat_vpc.for_parts(["edges"], source, mapping, data, keywords)
+
+
+def geom_vpc_counts(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[VpcSourceKeywords],
+) -> Layers:
+    """The number of records in each bin, above the panel's data.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_vpc`.
+    """
+    return stat_vpc.for_parts(["counts"], source, mapping, data, keywords)
+
+
+def geom_vpc_outside(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[VpcSourceKeywords],
+) -> Layers:
+    """A mark on each observed quantile outside its interval or the envelope.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_vpc`.
+    """
+    return stat_vpc.for_parts(["outside"], source, mapping, data, keywords)
+
+
+def geom_vpc_envelope(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[VpcSourceKeywords],
+) -> Layers:
+    """The global envelope, which spans all panels.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_vpc`.
+    """
+    return stat_vpc.for_parts(["envelope"], source, mapping, data, keywords)
+
+
+def geom_vpc_limit(
+    source: SimulationSource = None,
+    mapping: aes | None = None,
+    data: LayerData = None,
+    **keywords: Unpack[VpcSourceKeywords],
+) -> Layers:
+    """The limits of quantification of an uncorrected VPC.
+
+    Parameters
+    ----------
+    source, mapping, data, **keywords
+        As for `stat_vpc`.
+    """
+    return stat_vpc.for_parts(["limit"], source, mapping, data, keywords)
+
+
+def _needs_free_y(result: VpcResult) -> bool:
+    """Tell whether a shared y axis would flatten some stratum, as it does a low dose."""
     if not result.strata:
         return False
-    reach = result.summary[["observed", "upper"]].abs().max(axis=1)
-    highest = reach.groupby([result.summary[name] for name in result.strata], observed=True).max()
-    return bool(highest.max() > 4 * highest.min())
+    summary = result.summary
+    heights = summary[["observed", "upper"]].abs().max(axis=1)
+    highest = heights.groupby([summary[name] for name in result.strata], observed=True).max()
+    return bool(highest.max() > _LARGEST_RATIO_ON_A_SHARED_AXIS * highest.min())
 
 
 def _figure(result: VpcResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    options = result.options
     layers = geom_vpc(
-        result, bands=settings.bands, points=settings.points, envelope=settings.envelope, only=panels.only
+        result,
+        bands=settings.bands,
+        points=settings.points,
+        envelope=settings.envelope,
+        only=panels.page_levels,
     )
-    return finish(
-        banded.rasterise_many(layers, len(result.records)),
+    binned.rasterise_many_points(layers, len(result.records))
+    # The counts need wide panels, and the last of several pages should look like the others.
+    is_one_of_several_pages = settings.page is not None and panels.n_pages > 1
+    has_two_columns = 3 < panels.count <= _PANELS_PER_PAGE or is_one_of_several_pages
+    return assemble_figure(
+        layers,
         settings,
         panels,
-        x=settings.x_label or settings.name_of(options.x),
-        y=outcome_title(result, settings.y_label or settings.name_of(options.y)),
-        scales="free_y" if _levels_differ(result) else None,
-        columns=2 if 3 < len(panels.keys) <= 6 or (settings.page and panels.n_pages > 1) else None,
-        extra_height=0.6 * result.fractions["side"].nunique(),
+        x_title=settings.x_title(result.options.x),
+        y_title=_outcome_title(result, settings.y_title(result.options.y)),
+        free_axes={"y"} if _needs_free_y(result) else None,
+        n_columns=2 if has_two_columns else None,
+        extra_height=_FRACTION_PANEL_INCHES * result.fractions[SIDE.name].nunique(),
     )
 
 
-FIGURES = {"vpc": FigureRecipe(_figure, by_strata(per_page=6))}
+FIGURES = {"vpc": FigureRecipe(_figure, panels_by_strata(per_page=_PANELS_PER_PAGE))}

@@ -1,0 +1,95 @@
+"""The base of the stats that set a plot's predictions against a cohort's history."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from predcheck.checks.shared.keys import HORIZON, MODEL, STATE, Key
+from predcheck.data.cohort.predictions import Predictions
+from predcheck.grammar.layers.definition import PlotInput, ResultType, ScaleArguments
+from predcheck.grammar.layers.stat import CheckStat
+
+CELL_VARIABLES = {"horizon": "the time since the origin", "state": "the state that is predicted"}
+"""The computed variables that every such stat has."""
+ERROR_VARIABLES = {
+    **CELL_VARIABLES,
+    "observed": "the observed probability",
+    "predicted": "the mean predicted probability",
+    "error": "observed minus predicted",
+    "error_se": "the standard error of the error",
+    "lower": "the lower end of its pointwise interval",
+    "upper": "the upper end of its pointwise interval",
+    "global_lower": "the lower end of its simultaneous band",
+    "global_upper": "the upper end of its simultaneous band",
+    "n_at_risk": "the number of subjects at risk",
+    "thin": "whether that is fewer than `min_at_risk`",
+}
+
+_PREDICTIONS_OPTION_OF_AES = {
+    "x": "horizon",
+    "y": "probability",
+    "subject": "id",
+    "state": "state",
+    "model": "model",
+}
+_ESTIMATES_COLUMN_OF_AES = {"x": HORIZON.name, "y": "observed"}
+"""For estimates made elsewhere. Any other aesthetic gives the column of its own name."""
+
+_MOST_HORIZON_TICKS = 8
+_SMALLEST_TICK_GAP = 0.1
+"""As a share of the axis. Closer labels may collide."""
+
+
+class CohortStat(CheckStat[ResultType]):
+    """The plot's table has the predictions, and the stat's source the event histories."""
+
+    source_keyword = "history"
+    panel_keys: ClassVar[Sequence[Key]] = (STATE,)
+    INPUT_AES: ClassVar[Mapping[str, str]] = {
+        "x": "the horizon",
+        "y": "the predicted probability",
+        "subject": "the subject",
+        "state": "the state that is predicted",
+        "model": "the model, if there are several",
+    }
+    KEY_AES = {"x": HORIZON, "state": STATE, "model": MODEL}
+
+    def compute(self, plot_input: PlotInput, options: Mapping[str, object]) -> ResultType:
+        history = self.request.source
+        if history is None:
+            inputs: tuple[object, ...] = (_given_estimates(plot_input),)
+        else:
+            self.refuse_computed_inputs(plot_input)
+            inputs = (history, _predictions(plot_input))
+        result: ResultType = type(self).check(*inputs, **options)
+        return result
+
+    def default_scales(self, result: ResultType) -> Mapping[str, ScaleArguments]:
+        """On an axis of horizons, a few that are evenly spread are their own ticks."""
+        if HORIZON in self.panel_keys:
+            return {}
+        horizons = np.sort(result.summary[HORIZON.name].unique())
+        are_spread = (np.diff(horizons) > _SMALLEST_TICK_GAP * np.ptp(horizons)).all()
+        if len(horizons) <= _MOST_HORIZON_TICKS and are_spread:
+            return {"x": {"breaks": list(horizons)}}
+        return {}
+
+
+def _predictions(plot_input: PlotInput) -> Predictions:
+    """Give the plot's table as predictions. `observed` and `predicted` mean nothing there."""
+    layout: dict[str, Any] = {}
+    for aesthetic, column in plot_input.columns.items():
+        if aesthetic in _PREDICTIONS_OPTION_OF_AES:
+            layout[_PREDICTIONS_OPTION_OF_AES[aesthetic]] = column
+    return Predictions(plot_input.table, **layout)
+
+
+def _given_estimates(plot_input: PlotInput) -> pd.DataFrame:
+    """Give the plot's table with its mapped columns under the names that the check expects."""
+    columns = {
+        _ESTIMATES_COLUMN_OF_AES.get(aesthetic, aesthetic): plot_input.table[column]
+        for aesthetic, column in plot_input.columns.items()
+    }
+    return plot_input.table.assign(**columns)

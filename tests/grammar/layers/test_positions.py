@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from figures import RECORDS, assert_draws, built
+from helpers import EDGES
+from plotnine import (
+    aes,
+    coord_cartesian,
+    coord_flip,
+    coord_trans,
+    ggplot,
+    scale_x_log10,
+    scale_y_log10,
+    scale_y_reverse,
+    scale_y_sqrt,
+    xlim,
+    ylim,
+)
+
+import predcheck as pc
+
+
+@pytest.mark.parametrize(
+    "addition",
+    [
+        scale_x_log10(),
+        scale_y_log10(),
+        scale_y_sqrt(),
+        scale_y_reverse(),
+        xlim(2, 9),
+        ylim(1, 2),
+        ylim(2, 1),
+        coord_flip(),
+        coord_cartesian(ylim=(1, 2)),
+        coord_trans(x="sqrt"),
+        scale_y_log10(limits=(0.5, None)),
+    ],
+    ids=lambda addition: type(addition).__name__,
+)
+def test_no_scale_or_coordinate_system_changes_a_number(trial, addition):
+    trial = [table.assign(DV=table["DV"] - 0.5) for table in trial]
+    edges = [0.1, *EDGES[1:]]
+    plot = ggplot(trial[0], RECORDS) + pc.geom_vpc(trial[1], bins=edges) + addition
+    assert_draws(plot, pc.vpc(*trial, pred="PRED", bins=edges).summary)
+
+
+def test_marks_sit_at_the_transformed_values(trial):
+    observed, simulated = (table.assign(DV=table["DV"] - 0.5) for table in trial)
+    parts, _ = built(
+        ggplot(observed, aes("TIME", "DV"))
+        + pc.geom_vpc(simulated, bins=EDGES)
+        + scale_y_log10(limits=(0.3, 3))
+    )
+    band = parts["ribbon"]
+    assert (band["raw_lower"] <= 0).any()
+    np.testing.assert_allclose(10 ** band["ymin"], band["raw_lower"].clip(lower=0))
+    assert len(parts["points"]) == (observed["DV"] > 0).sum()
