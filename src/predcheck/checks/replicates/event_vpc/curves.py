@@ -59,10 +59,10 @@ class StratumEvents:
 
     def observed_curve(self) -> dict[str, Values]:
         """The columns of the observed curve at 0 and at each time of its own."""
-        (own_times,) = self.observed.time
+        (subject_times,) = self.observed.time
         (is_event,) = self.observed.is_event
-        times = np.unique(np.append(0, own_times))
-        position = np.searchsorted(times, own_times)
+        times = np.unique(np.append(0, subject_times))
+        position = np.searchsorted(times, subject_times)
         return {
             "time": times,
             "observed": self._curves(self.observed, times)[0],

@@ -170,9 +170,9 @@ def _record_table(binned: Binned, scores: Scores, limits: Limits, options: NpdeO
         }
     )
     # Under the user's own names too, so that the table can be merged with theirs.
-    for name, own_name in ((options.id, "subject"), (options.x, "x")):
+    for name, standard_name in ((options.id, "subject"), (options.x, "x")):
         if name not in table:
-            table[name] = table[own_name]
+            table[name] = table[standard_name]
     return table
 
 

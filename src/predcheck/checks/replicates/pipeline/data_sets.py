@@ -81,7 +81,7 @@ def held_at_limits(observed: DataSets, replicates: DataSets, limits: Limits, rec
     """
     values = np.empty((1 + len(replicates), len(records)))
     for data_sets, rows in ((observed, values[:1]), (replicates, values[1:])):
-        data_sets.outcome.select(records).write(rows)
+        data_sets.outcome.select(records).write(rows)  # `rows` is a view, so this fills `values`.
         for side, limit_of_record in limits.by_side.items():
             limit = limit_of_record[records]
             if side == BELOW:

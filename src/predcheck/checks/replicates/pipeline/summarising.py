@@ -94,5 +94,5 @@ class BinnedDataSets:
 
 def summarise_all(summary: Summary, *data_sets: BinnedDataSets) -> Floats:
     """One summary of the data and then of the replicates, as data sets × (bins · numbers of a bin)."""
-    by_bin = np.concatenate([each.summarise(summary) for each in data_sets])
+    by_bin = np.concatenate([group.summarise(summary) for group in data_sets])
     return by_bin.reshape(len(by_bin), -1)

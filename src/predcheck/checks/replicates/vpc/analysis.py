@@ -38,17 +38,25 @@ def _simulated_statistics(vpc: BinnedVpc, summary: VpcSummary) -> BinStatistics:
     return statistics
 
 
+def _row_for_each_data_set(parts: list[Floats]) -> Floats:
+    """From arrays of data sets × bins × numbers, one of data sets × (bins · numbers)."""
+    by_bin = np.concatenate(parts)
+    return by_bin.reshape(len(by_bin), -1)
+
+
 def _summaries(vpc: BinnedVpc) -> Summaries:
     """The quantiles of all bins and then their censored fractions, which are tested together."""
-    statistics = [VpcSummary(vpc, vpc.observed).statistics()]
-    if not vpc.prepared.has_observations:
-        for values in statistics[0]:
+    of_data = VpcSummary(vpc, vpc.observed).statistics()
+    if not vpc.prepared.has_observations:  # The replicate that stands in for the data is not shown as them.
+        for values in of_data:
             values[:] = np.nan
+    statistics = [of_data]
     if vpc.simulated is not None:
         statistics.append(_simulated_statistics(vpc, VpcSummary(vpc, vpc.simulated)))
 
-    stacked = (np.concatenate(arrays) for arrays in zip(*statistics, strict=True))
-    quantiles, held_at_limit, fractions = (values.reshape(len(values), -1) for values in stacked)
+    quantiles = _row_for_each_data_set([part.quantiles for part in statistics])
+    held_at_limit = _row_for_each_data_set([part.held_at_limit for part in statistics])
+    fractions = _row_for_each_data_set([part.fractions for part in statistics])
     shown = np.hstack([quantiles, fractions])
     tested = np.hstack([held_at_limit, fractions])
     # Holding values at the limit moves just those quantiles that fall on a censored value.

@@ -19,6 +19,8 @@ from predcheck.numerics.shared.runs import Runs
 
 @dataclass(frozen=True)
 class BinnedVpc:
+    """A VPC under one bin scheme, ready to be summarised."""
+
     prepared: PreparedVpc
     binned: Binned
     reference: Floats | None
@@ -48,6 +50,7 @@ def _given_reference(given: Floats, binned: Binned) -> Floats:
 
 
 def _reference(prepared: PreparedVpc, binned: Binned) -> Floats | None:
+    """Each filled bin's reference prediction, or None without a correction."""
     options = prepared.options
     if not options.pred:
         return None

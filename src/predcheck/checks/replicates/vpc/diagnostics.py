@@ -13,8 +13,11 @@ from predcheck.numerics.shared.ratios import ratio
 from predcheck.words import ordinal
 
 STEEP_CHANGE = 0.5
+"""As a share of the bin's scale, which is usually its reference prediction."""
 UNSTABLE_SHARE = 0.2
+"""The Monte Carlo error of a band's edge, as a share of its width."""
 JUMP_WIDTHS = 1.5
+"""In half-widths of the two bands, added in quadrature."""
 _CLEAR_SLOPE = 3
 """In standard errors."""
 

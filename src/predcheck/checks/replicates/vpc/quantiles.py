@@ -19,8 +19,8 @@ from predcheck.numerics.shared.runs import RunQuantiles, pooled
 class BinStatistics(NamedTuple):
     """Each is data sets × bins × (quantiles, or sides with a limit)."""
 
-    shown: Floats
-    tested: Floats
+    quantiles: Floats
+    held_at_limit: Floats
     """The quantiles with censored values held at the limit, which treats all data sets alike."""
     fractions: Floats
 
@@ -61,6 +61,7 @@ class VpcSummary:
         return values
 
     def _of_block(self, block: Block) -> Floats:
+        """The three arrays of `BinStatistics`, side by side along the last axis."""
         values = self.ranked_values(block)
         if not block.censored or self.vpc.prepared.drops_censored:
             quantiles = self._quantiles(values)
@@ -77,6 +78,7 @@ class VpcSummary:
         return np.concatenate([shown, self._quantiles(held_at_limit), block.censored_fractions], axis=2)
 
     def statistics(self) -> BinStatistics:
+        """The quantiles and censored fractions of every data set."""
         side_by_side = self.data_sets.summarise(self._of_block)
         n_levels = len(self._levels)
         return BinStatistics(*np.split(side_by_side, [n_levels, 2 * n_levels], axis=2))

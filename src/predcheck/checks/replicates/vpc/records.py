@@ -134,10 +134,9 @@ class VpcRecords:
                 is_flat[members] = spread_is_flat(study.x[members], pred, self.spread[members])
         if not is_flat.any():
             return self
-        # Where all endpoints are additive, the result's options say so.
-        options = (
-            self.options.model_copy(update={"correction": "additive"}) if is_flat.all() else self.options
-        )
+        options = self.options
+        if is_flat.all():  # The result's options then say so.
+            options = options.model_copy(update={"correction": "additive"})
         return replace(self, options=options, is_found_additive=is_flat)
 
     def without_uncorrectable(self) -> "VpcRecords":

@@ -20,11 +20,14 @@ _FLAT_GROWTH = 0.3
 """Growth is about 1 under a proportional error, and 0 under an additive one."""
 _STANDARD_ERRORS = 2
 _TIME_GROUPS = 20
+"""Records are at like times if they share one of this many bins of equal count."""
 
+# A record is near the bound if it is so many times lower, and once corrected wider, than the median.
 _TIMES_LOWER = 3
 _WIDER_THAN_BIN = 10
 _WIDER_THAN_STRATUM = 1000
 TINY_SHARE = 1e-3
+"""Without replicates of each record, a height under this share of the bin's median decides alone."""
 
 
 def central_range(replicates: Draws) -> tuple[Floats, Floats]:

@@ -20,6 +20,7 @@ def _n_quantiles(vpc: BinnedVpc) -> int:
 
 
 def quantile_table(vpc: BinnedVpc, comparison: Comparison) -> pd.DataFrame:
+    """A row for each quantile of each filled bin."""
     options = vpc.prepared.options
     columns = {
         "quantile": np.tile(options.quantiles, len(vpc.binned.filled)),
@@ -29,6 +30,7 @@ def quantile_table(vpc: BinnedVpc, comparison: Comparison) -> pd.DataFrame:
 
 
 def censoring_table(vpc: BinnedVpc, comparison: Comparison) -> pd.DataFrame:
+    """A row for the censored fraction on each side of each filled bin."""
     limits = vpc.limits_of_bins
     side_names = np.array([SIDE_NAMES[side] for side in limits], object)
     limit_by_bin_and_side = np.array(list(limits.values())).T
@@ -70,6 +72,7 @@ def _trend(vpc: BinnedVpc, corrected: Floats) -> dict[str, Values]:
 
 
 def bin_table(vpc: BinnedVpc, comparison: Comparison, corrected: Floats) -> pd.DataFrame:
+    """A row for every bin, with its reference, its counts and its diagnostics."""
     binned = vpc.binned
     options = vpc.prepared.options
     n_ranked = binned.runs.count(~np.isnan(corrected))
@@ -88,6 +91,7 @@ def bin_table(vpc: BinnedVpc, comparison: Comparison, corrected: Floats) -> pd.D
 
 
 def record_table(vpc: BinnedVpc, corrected: Floats) -> pd.DataFrame:
+    """A row for each observation. A censored one has its side in place of a value."""
     prepared = vpc.prepared
     options = prepared.options
     side = prepared.limits.censored
