@@ -3,8 +3,10 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_same, censored_cohort, refused
+from replicate_studies import at_times
 
 import predcheck as pc
 from predcheck import simulate
@@ -63,13 +65,8 @@ def test_the_memory_of_an_event_vpc_does_not_follow_its_strata():
     ("limit", "check", "kind", "options"),
     [
         ("simulated values", pc.vpc, "pk", {}),
-        ("simulated values for NPDE or the numerical check", pc.npde, "pk", {}),
         ("simulated rows of events or of another design", pc.vpc, "pk", {"design": "other"}),
         ("simulated rows of events or of another design", pc.event_vpc, "events", {}),
-        *[("binned summaries × replicates", check, "pk", {}) for check in (pc.vpc, pc.npde, pc.npc)],
-        ("binned summaries × replicates", pc.categorical_vpc, "pk", {"classes": [0, 1]}),
-        ("curve points × replicates", pc.event_vpc, "events", {}),
-        ("summaries", pc.event_vpc, "events", {}),
         ("predicted probabilities", pc.scores, "cohort", {}),
         ("rows of predictions", pc.scores, "cohort", {}),
         ("rows of a history", pc.scores, "cohort", {}),
@@ -86,3 +83,29 @@ def test_each_limit_refuses(monkeypatch, trial, cohort, limit, check, kind, opti
     monkeypatch.setitem(LIMITS, limit, 9)
     with refused(f"{limit}; the limit is 9"):
         check(*inputs, **options)
+
+
+@pytest.mark.parametrize(
+    ("limit", "check", "options", "size"),
+    [
+        ("simulated values for NPDE or the numerical check", pc.npde, {}, 6 * 20),
+        ("binned summaries × replicates", pc.vpc, {"lloq": 1.5}, 2 * (3 + 1) * 20),
+        ("binned summaries × replicates", pc.npde, {}, 2 * 3 * 20),
+        ("binned summaries × replicates", pc.npc, {}, 2 * 5 * 2 * 20),
+        ("binned summaries × replicates", pc.categorical_vpc, {}, 2 * 6 * 20),
+        ("simulated values", pc.vpc, {"design": "other"}, 6 * 20),
+    ],
+)
+def test_the_size_of_a_check_of_six_records_in_two_bins(monkeypatch, limit, check, options, size):
+    observed = at_times([1, 1, 1, 2, 2, 2], ID=range(6)).assign(DV=range(1, 7))
+    simulated = pd.concat([observed.assign(REP=i, DV=np.roll(observed["DV"], i)) for i in range(20)])
+    monkeypatch.setitem(LIMITS, limit, 9)
+    with refused(f"has {size} {limit}; the limit is 9"):
+        check(observed, simulated, bins=2, **options)
+
+
+@pytest.mark.parametrize(("limit", "size"), [("summaries", 2 * 5), ("curve points × replicates", 2 * 5 * 20)])
+def test_the_size_of_an_event_vpc_of_two_arms_at_five_times(monkeypatch, limit, size):
+    monkeypatch.setitem(LIMITS, limit, 9)
+    with refused(f"has {size} {limit}; the limit is 9"):
+        pc.event_vpc(*simulate.event_study(20, 20), by="ARM", times=range(5))

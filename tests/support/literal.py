@@ -68,15 +68,18 @@ def area_rank_measures(vectors):
 
 
 def share_as_extreme(measures):
+    """Each data set's p-value, where a smaller measure is more extreme."""
     measures = np.round(measures, 10)
     return np.array([np.mean(measures <= each) for each in measures])
 
 
 def p_values(vectors):
+    """Each data set's p-value in the area-rank test."""
     return share_as_extreme(area_rank_measures(np.reshape(vectors, (len(vectors), -1))))
 
 
 def by_bin(x, rows, statistic):
+    """Each data set's statistics in the bins of EDGES, side by side."""
     bins = np.digitize(x, EDGES[1:-1])
     return np.array([np.concatenate([statistic(row[bins == b]) for b in np.unique(bins)]) for row in rows])
 
@@ -90,6 +93,7 @@ def bands(replicates):
 
 
 def assert_compared(result, table, vectors):
+    """The table and the p-value must be those of these summaries: data sets × summaries, the data first."""
     np.testing.assert_allclose(
         table[["observed", "lower", "median", "upper"]], np.column_stack([vectors[0], bands(vectors[1:])])
     )
@@ -99,6 +103,8 @@ def assert_compared(result, table, vectors):
     np.testing.assert_allclose(
         table[["global_lower", "global_upper"]].T, [kept.min(axis=0), kept.max(axis=0)]
     )
+    is_beyond = [vectors[0] < kept.min(axis=0), vectors[0] > kept.max(axis=0)]
+    assert list(table["global_position"]) == list(np.select(is_beyond, ["below", "above"], "inside"))
 
 
 def normal_scores(rows):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from helpers import (
+    one_bin,
     refused,
     with_doses,
 )
@@ -30,3 +31,10 @@ def test_goodness_of_fit_trends_and_sizes(trial):
     fitted = lowess(observed["DV"], observed["IPRED"], frac=0.75, it=0, xvals=trend["x"].to_numpy())
     np.testing.assert_allclose(trend["y"], fitted, atol=1e-8)
     assert list(trend["x"].iloc[[0, -1]]) == [observed["IPRED"].min(), observed["IPRED"].max()]
+
+
+def test_without_individuals_a_trend_is_read_off_at_round_values():
+    pred = np.linspace(0.93, 4.07, 12)
+    trends = pc.goodness_of_fit(one_bin(1 + 2 * pred, PRED=pred)).without_individuals().trends
+    assert list(trends["x"]) == list(np.arange(10, 41) / 10)
+    np.testing.assert_allclose(trends["y"], 1 + 2 * trends["x"])

@@ -3,11 +3,9 @@
 import literal
 import numpy as np
 import pytest
-from helpers import (
-    matrix_of,
-    one_bin,
-)
+from helpers import matrix_of, one_bin
 from literal import bands, p_values
+from replicate_studies import at_times
 
 import predcheck as pc
 from predcheck import simulate
@@ -41,3 +39,10 @@ def test_numerical_check(seed):
         found.summary[["observed", "lower", "median", "upper", "count", "expected"]], expected
     )
     assert found.p_value == p_values(shares(rows))[0]
+
+
+def test_without_individuals_the_first_and_last_time_are_rounded_outward():
+    matrix = np.arange(60).reshape(20, 3)
+    result = pc.npc(at_times([1.3, 2, 11.7]), matrix, bins=[5], levels=[0.5]).without_individuals()
+    assert result.bins[["x_min", "x_max"]].to_numpy().tolist() == [[0, 2], [12, 12]]
+    assert list(result.summary["x"]) == [1.65, 1.65, 12, 12]

@@ -1,11 +1,9 @@
 """The levels and classes of an outcome."""
 
 import numpy as np
-from helpers import (
-    assert_same,
-    one_bin,
-    refused,
-)
+import pandas as pd
+import pytest
+from helpers import assert_same, one_bin, refused
 from replicate_studies import VALUES
 
 import predcheck as pc
@@ -54,3 +52,25 @@ def test_classes_start_at_the_least_value_and_a_cumulative_check_omits_the_last(
     matrix = np.random.default_rng(1).poisson(3, (20, 5))
     found = pc.categorical_vpc(one_bin([0, 1, 2, 4, 30]), matrix, classes=[2, 5], cumulative=True).summary
     assert dict(zip(found["category"], found["observed"], strict=True)) == {"0–1": 0.4, "2–4": 0.8}
+
+
+@pytest.mark.parametrize(
+    ("values", "shares"),
+    [
+        ([1, 1, 3, 7], {"0–1": 0.5, "2–4": 0.25, "5+": 0.25}),
+        ([0.5, 2, 4.5, 5], {"0–<2": 0.25, "2–<5": 0.5, "5+": 0.25}),
+    ],
+)
+def test_a_class_need_not_start_at_a_value_that_occurs(values, shares):
+    summary = pc.categorical_vpc(
+        one_bin(values), np.tile([values, values[::-1]], (10, 1)), classes=[0, 2, 5]
+    ).summary
+    assert dict(zip(summary["category"], summary["observed"], strict=True)) == shares
+
+
+def test_a_categorical_column_gives_the_order_of_two_levels():
+    observed = one_bin(pd.Categorical(["yes", "no", "no", "no"], ["yes", "no"]))
+    summary = pc.categorical_vpc(
+        observed, np.tile([["yes", "no"], ["no", "yes"]], (10, 2)), cumulative=True
+    ).summary
+    assert summary[["category", "observed", "median"]].to_numpy().tolist() == [["yes", 0.25, 0.5]]

@@ -3,10 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import (
-    assert_same,
-    refused,
-)
+from helpers import assert_same, refused
 from literal import assert_compared
 from replicate_studies import staggered
 from scipy import stats
@@ -56,3 +53,15 @@ def test_the_unit_of_event_times_changes_nothing(unit):
         pc.event_vpc(*(table.assign(TIME=table["TIME"] * each) for table in tables)) for each in (1, unit)
     )
     assert_same(first.summary.drop(columns="time"), second.summary.drop(columns="time"))
+
+
+def test_without_individuals_the_grid_is_rounded_and_the_last_few_at_risk_are_left_out():
+    """The grid's 100 steps span 6.173, of which a two-hundredth is cut down to a round step of 0.02."""
+    times = [1, 2, 3, 4, 5, 6.173]
+    observed = pd.DataFrame({"ID": range(6), "TIME": times, "DV": 1, "WT": [50, 60, 70, 80, 90, 100]})
+    simulated = pd.concat([observed] * 19)
+    rounded = pc.event_vpc(observed, simulated).without_individuals()
+    np.testing.assert_allclose(rounded.summary["time"], 0.02 * np.rint(np.linspace(0, 6.173, 101) / 0.02))
+    means = pc.event_vpc(observed, simulated, covariate="WT", times=[1.111, 2, 2.5]).without_individuals()
+    np.testing.assert_allclose(means.summary[["time", "observed"]], [[1.111, 80], [2, 80]])
+    assert list(means.curve["n_at_risk"]) == [6, 6, 5]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from replicate_studies import staggered
 from scipy import stats
 
@@ -49,3 +50,13 @@ def test_curves_are_compared_only_as_far_as_both_sides_go():
         pc.event_vpc(short, with_dropout, times=[5, 10, 40]).p_value
         == pc.event_vpc(short, with_dropout, times=[5, 10]).p_value
     )
+
+
+def test_covariate_means_of_equal_risk_sets_are_tied_in_whatever_order_the_events_come():
+    generator = np.random.default_rng(1)
+    observed = pd.DataFrame({"ID": np.arange(50), "TIME": 2.0, "DV": 1, "WT": generator.normal(size=50)})
+    simulated = pd.concat([observed] * 40).assign(TIME=generator.uniform(2, 9, 2000))
+    result = pc.event_vpc(observed, simulated, covariate="WT", times=[1])
+    row = result.summary.iloc[0]
+    assert row["lower"] == row["observed"] == row["upper"] == pytest.approx(observed["WT"].mean())
+    assert result.p_value == 1

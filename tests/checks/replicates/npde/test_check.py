@@ -2,11 +2,9 @@
 
 import numpy as np
 import pytest
-from helpers import (
-    EDGES,
-    matrix_of,
-)
+from helpers import EDGES, matrix_of, one_bin
 from literal import assert_compared, bands, by_bin, normal_scores, p_values, quantiles, share_as_extreme
+from replicate_studies import at_times
 from scipy import stats
 
 import predcheck as pc
@@ -53,3 +51,17 @@ def test_npd_bands_and_tests(seed, variability):
     )
     together = share_as_extreme(ranked.min(axis=0) + ranked.prod(axis=0) / 1000)
     assert list(found.tests["p_value"]) == pytest.approx([*ranked[:, 0], together[0]])
+
+
+@pytest.mark.parametrize(("n", "n_bins"), [(39, 1), (79, 1), (80, 2), (399, 9), (400, 10), (440, 10)])
+def test_there_is_a_bin_of_predictions_for_each_forty_records_up_to_ten(n, n_bins):
+    rows = np.random.default_rng(1).normal(size=(21, n))
+    bins = pc.npde(one_bin(rows[0]), rows[1:]).bins
+    assert (bins["against"] == "prediction").sum() == n_bins
+
+
+def test_without_individuals_each_axis_has_its_ends_rounded_outward():
+    matrix = np.linspace(-1, 1, 21)[:, None] + [103, 120, 157]
+    observed = at_times([1.3, 2, 11.7], ID=[1, 2, 3])
+    bins = pc.npde(observed, matrix, bins=1).without_individuals().bins
+    np.testing.assert_allclose(bins[["x_min", "x", "x_max"]], [[0, 2, 12], [100, 120, 160]])

@@ -2,11 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import (
-    matrix_of,
-    one_bin,
-    refused,
-)
+from helpers import matrix_of, one_bin, refused
 from literal import bands, normal_scores
 from replicate_studies import at_times
 from scipy import stats
@@ -59,3 +55,18 @@ def test_with_one_count_a_subject_the_npde_is_the_npd_whatever_the_ties():
     np.testing.assert_allclose(second.qq["upper"], bands(np.sort(normal_scores(rows)[1:], axis=1))[:, 2])
     # Leaving a replicate out can move it past a neighbouring value too, but not past its ties.
     assert np.abs(first.qq["upper"] - second.qq["upper"]).mean() < 0.15
+
+
+def test_the_subject_with_the_most_records_is_named():
+    records = at_times([1, 1, 2, 3, 1], ID=[7, 8, 8, 8, 9])
+    with refused(r"row 2 \(subject 8\) has 3 records"):
+        pc.npde(records, np.random.default_rng(1).normal(size=(4, 5)), interval=0.5)
+
+
+def test_a_censored_value_is_drawn_evenly_from_its_replicates_beyond_the_limit():
+    """The last record has no such replicate, and takes the limit."""
+    matrix = np.tile(np.arange(1.0, 41)[:, None], 302)
+    matrix[:, -1] += 100
+    y = pc.npde(one_bin([30] + [0] * 301), matrix, lloq=10.5, metric="npd").records["y"].to_numpy()
+    assert (y[0], y[-1]) == (30, 10.5)
+    assert stats.kstest(y[1:-1], stats.uniform(1, 9).cdf).pvalue > 0.01

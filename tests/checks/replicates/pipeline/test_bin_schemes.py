@@ -90,3 +90,19 @@ def test_a_wide_cluster_is_split_unless_it_is_one_visit():
     assert automatic_counts(np.append(day, 672 + day))[-2:] == [40, 200]
     assert automatic_counts(np.append(day, 672 + day), np.arange(400) % 50) == [40] * 10
     assert len(automatic_counts(np.random.default_rng(1).exponential(5, 50_000))) < 17
+
+
+def test_a_lone_record_may_be_a_bin_unless_a_count_is_stated():
+    assert list(bins_of([1, 2, 3, 50], bins=2)["n"]) == [3, 1]
+    assert list(bins_of([1, 2, 3, 50], bins=2, min_count=2)["n"]) == [2, 2]
+
+
+def test_merged_bins_have_the_outer_edges_of_their_pieces():
+    bins = bins_of([1, 2, 8, 9], bins=[0, 1.5, 5, 8.5, 10], min_count=2)
+    assert bins[["left", "right", "n"]].to_numpy().tolist() == [[0, 5, 2], [5, 10, 2]]
+
+
+def test_named_visits_are_in_the_order_of_their_times():
+    records = at_times([9, 1, 8, 2, 5], VISIT=["end", "start", "end", "start", "middle"])
+    bins = pc.vpc(records, bins="VISIT").bins
+    assert bins[["left", "right", "n"]].to_numpy().tolist() == [[1, 2, 2], [5, 5, 1], [8, 9, 2]]

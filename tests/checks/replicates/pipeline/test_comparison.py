@@ -1,16 +1,14 @@
 """Pointwise bands, positions and the number outside by chance."""
 
+import literal
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import (
-    EDGES,
-    matrix_of,
-    one_bin,
-    refused,
-)
-from literal import by_bin, p_values, quantiles
+from helpers import EDGES, matrix_of, one_bin, refused
 
 import predcheck as pc
+from predcheck.checks.replicates.pipeline.comparison import Summaries, compare
+from predcheck.checks.replicates.pipeline.options import BandOptions
 
 
 @pytest.mark.parametrize(("k", "interval", "ranks"), [(100, 0.9, [5, 95]), (1000, 0.95, [25, 975])])
@@ -40,19 +38,13 @@ def test_psns_band_and_pooled_line():
     assert list(row[["lower", "median", "upper"]]) == [6, 1, 95]
 
 
-def test_censored_fractions_and_the_number_outside_by_chance(trial):
-    x, rows, limit = trial.observed["TIME"], np.vstack([trial.observed["DV"], matrix_of(trial)]), 0.8
-    found = pc.vpc(*trial, bins=EDGES, lloq=limit, test="envelope", interval=0.8)
-    whole, fractions = by_bin(x, rows, quantiles), by_bin(x, rows, lambda values: [np.mean(values < limit)])
-    assert found.p_value == p_values(np.hstack([np.maximum(whole, limit), fractions]))[0]
-    # With the data as a 41st set, ranks 4 and 36 of the other 40 leave out the 4 lowest and the 5 highest.
-    vectors = np.hstack([whole, fractions])[1:]
-    ordered = np.sort(vectors, axis=0)
-    is_seen = np.hstack([whole >= limit, fractions >= 0])[1:]
-    assert found.expected_outside == (is_seen & ((vectors < ordered[4]) | (vectors > ordered[-6]))).sum() / 41
-    expected = [fractions[0], *np.sort(fractions[1:], axis=0)[[3, 19, 35]]]
-    np.testing.assert_allclose(found.censoring[["observed", "lower", "median", "upper"]].T, expected)
-
-
 def test_without_ties_the_number_outside_by_chance_follows_from_the_ranks(trial):
     assert pc.vpc(*trial, bins=EDGES, interval=0.8).expected_outside == pytest.approx(12 * 9 / 41)
+
+
+@pytest.mark.parametrize("shift", [0, 3, -3])
+def test_a_comparison_equals_the_literal_one(shift):
+    vectors = np.random.default_rng(1).normal(10, 1, (41, 3))
+    vectors[0, 1] += shift
+    comparison = compare(Summaries.of(vectors), BandOptions())
+    literal.assert_compared(comparison.test, pd.DataFrame(comparison.columns()), vectors)

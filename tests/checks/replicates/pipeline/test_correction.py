@@ -1,17 +1,15 @@
 """The prediction and variability corrections, against their formulas."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import (
-    assert_same,
-    matrix_of,
-    one_bin,
-)
+from helpers import assert_same, matrix_of, one_bin
 from hypothesis import given
 from hypothesis import strategies as st
 
 import predcheck as pc
 from predcheck import simulate
+from predcheck.checks.replicates.pipeline import correction
 
 seeds = st.integers(0, 10**6)
 
@@ -66,3 +64,14 @@ def test_constant_prediction_equals_no_correction(seed, correction):
     trial = simulate.pk_study(12, 20, seed)
     corrected = pc.vpc(trial.observed.assign(PRED=3.7), matrix_of(trial), pred="PRED", correction=correction)
     assert_same(corrected.summary, pc.vpc(*trial).summary)
+
+
+def test_the_variability_correction_is_exact_far_from_zero_and_block_by_block(monkeypatch):
+    monkeypatch.setattr(correction, "row_chunks", lambda n_rows, _: [slice(10), slice(10, n_rows)])
+    noise = np.random.default_rng(1).normal(size=(20, 3)) * [1, 2, 4]
+    noise[15, 0] = np.nan
+    observed = one_bin(1e8 + np.ones(3), PRED=1e8)
+    simulated = pd.concat([observed] * 20).assign(DV=1e8 + noise.ravel(), GONE=np.isnan(noise).ravel() * 1)
+    result = pc.vpc(observed, simulated, pred="PRED", correction="additive_variability", dropout="GONE")
+    sd = np.nanstd(noise, axis=0, ddof=1)
+    np.testing.assert_allclose(result.records["corrected"] - 1e8, np.median(sd) / sd, rtol=1e-6)

@@ -2,12 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import (
-    EDGES,
-    assert_same,
-    one_bin,
-    refused,
-)
+from helpers import EDGES, assert_same, one_bin, refused
 from replicate_studies import coded
 
 import predcheck as pc
@@ -88,3 +83,9 @@ def test_a_limit_for_each_analyte(trial, design):
     assert set(pc.vpc(observed, lloq={1: 0.5, 2: 1}, filter="DVID == 2").censoring["limit"]) == {1}
     with refused("entry for '4'"):
         pc.vpc(observed, lloq={1: 0.5, 4: 2})
+
+
+def test_a_limit_for_each_combination_of_two_columns():
+    records = one_bin([1, 3] * 3, A=list("aaaabb"), B=list("xxyyxx"))
+    censoring = pc.vpc(records, by=["A", "B"], lloq={("a", "x"): 2, ("b", "x"): 0.5}).censoring
+    np.testing.assert_array_equal(censoring[["limit", "observed"]], [[2, 0.5], [np.nan, 0], [0.5, 0]])

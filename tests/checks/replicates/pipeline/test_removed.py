@@ -56,3 +56,11 @@ def test_removal_is_judged_for_each_endpoint_and_not_under_other_conventions():
         pc.vpc(observed, simulated, lloq=LIMIT, removed=True)
     with refused("removed has no use"):
         pc.vpc(observed, simulated, removed=True)
+
+
+@pytest.mark.parametrize(("limit", "median"), [(38.5, 40), (39.5, 100)])
+def test_a_record_needs_two_values_within_the_limit_to_be_confined(limit, median):
+    """Otherwise its values beyond the limit are dropped, and the other record is the least of its bin."""
+    matrix = np.column_stack([np.arange(1.0, 41), np.full(40, 100)])[1:]
+    result = pc.vpc(one_bin([50, 100]), matrix, lloq=limit, removed=True, quantiles=[0])
+    assert result.summary["median"][0] == median

@@ -1,7 +1,8 @@
 """Each bin's reference prediction and limits."""
 
+import numpy as np
 import pytest
-from helpers import matrix_of, one_bin
+from helpers import matrix_of, one_bin, refused
 from replicate_studies import at_times
 
 import predcheck as pc
@@ -29,3 +30,9 @@ def test_a_wholly_censored_bin_takes_its_own_predictions(trial):
 def test_a_bin_shows_its_outermost_limits():
     found = pc.vpc(one_bin([0.5, 5, 5, 20], LOW=[1, 2, 1, 1], HIGH=[9, 9, 8, 9]), lloq="LOW", uloq="HIGH")
     assert list(found.censoring["limit"]) == [1, 9]
+
+
+def test_a_record_whose_replicates_are_equal_has_no_variability_to_correct():
+    matrix = np.linspace(1, 2, 20)[:, None] * [1, 0, 1] + 1
+    with refused("All replicates of .*row 2"):
+        pc.vpc(one_bin([1, 2, 3], PRED=2), matrix, pred="PRED", correction="variability")

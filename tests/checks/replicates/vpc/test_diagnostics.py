@@ -3,11 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import (
-    EDGES,
-    matrix_of,
-    one_bin,
-)
+from helpers import EDGES, matrix_of, one_bin
 from replicate_studies import at_times
 from scipy import stats
 
@@ -96,9 +92,12 @@ def test_a_jump_is_not_counted_between_strata():
     assert list(pc.vpc(records, matrix, by="G", quantiles=[0.5]).bins["jump"]) == ["", ""]
 
 
-@pytest.mark.parametrize(("highest", "unstable"), [(100, ""), (180, "50th")])
+@pytest.mark.parametrize(("highest", "unstable"), [(105, ""), (106, "50th")])
 def test_a_band_is_unstable_past_a_fifth_of_its_width(highest, unstable):
-    """Of 80 replicates, the band runs from rank 2 to 78, and one SD of a rank is 2."""
+    """Of 80 replicates, the band runs from rank 2 to 78, and one SD of a rank is 2.
+
+    The width is then 76, and the upper edge's error is (highest − 75)/2.
+    """
     values = np.append(np.arange(79.0), highest)
     assert pc.vpc(one_bin([1]), values[:, None], quantiles=[0.5]).bins["unstable"][0] == unstable
 
@@ -117,3 +116,28 @@ def test_steep_jump_and_unstable_bins_are_named():
     )
     matrix[1] *= 3
     assert set(pc.vpc(observed, matrix[1:21], **options).bins["unstable"]) == {"50th"}
+
+
+def test_a_sparse_bin_merges_within_its_own_stratum():
+    records = at_times([1, 5, 6, 6.5, 9], G=list("aaabc"))
+    bins = pc.vpc(records, by="G", bins="TIME").bins
+    expected = [[2, 2, 4], [3, 2, 1], [2, 2, 1], [0, 0, np.nan], [0, 0, np.nan]]
+    np.testing.assert_array_equal(bins[["merge_with", "merged_n", "merged_span"]], expected)
+
+
+def test_the_extremes_are_coarse_but_make_no_bin_sparse():
+    row = pc.vpc(one_bin([1, 2, 3]), quantiles=[0, 0.5, 1]).bins.iloc[0]
+    assert list(row[["coarse", "sparse", "ranks"]]) == ["0th, 100th", False, "1, 2, 3"]
+
+
+@pytest.mark.parametrize(("change", "is_steep"), [(0.49, False), (0.51, True), (-0.51, True)])
+def test_a_steep_bin_changes_by_over_half_its_reference(change, is_steep):
+    x = np.linspace(0, 1, 5)
+    row = pc.vpc(at_times(x, PRED=4 + 4 * change * (x - 0.5)), pred="PRED", bins=1).bins.iloc[0]
+    assert (row["pred_change"], row["steep"]) == (pytest.approx(change), is_steep)
+
+
+def test_a_rise_is_positive_even_if_the_mean_lower_bound_is_above_the_reference():
+    records = at_times([0, 1, 2], PRED=[1, 2, 21], LEAST=[0, 1, 20])
+    bins = pc.vpc(records, pred="PRED", lower_bound="LEAST", bins=1).bins
+    assert bins["pred_change"][0] == pytest.approx(20 / (7 - 2))

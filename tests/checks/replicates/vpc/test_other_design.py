@@ -4,8 +4,8 @@ import literal
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import EDGES, assert_same, refused
-from replicate_studies import VALUES
+from helpers import EDGES, assert_same, one_bin, refused
+from replicate_studies import VALUES, at_times
 
 import predcheck as pc
 from predcheck import simulate
@@ -75,3 +75,34 @@ def test_a_lower_bound_of_minus_infinity_is_the_additive_correction(trial):
     result = pc.vpc(*tables, pred="PRED", lower_bound="LEAST", design="other", bins=EDGES)
     expected = pc.vpc(*trial, pred="PRED", correction="additive", bins=EDGES)
     assert_same(result.summary[VALUES], expected.summary[VALUES])
+
+
+def replicated(observed, n_replicates=20):
+    return pd.concat([observed.assign(REP=i) for i in range(n_replicates)], ignore_index=True)
+
+
+@pytest.mark.parametrize(("n_reaching", "is_removed"), [(18, False), (19, True)])
+def test_removal_is_inferred_from_nearly_every_replicate(n_reaching, is_removed):
+    observed = one_bin([2.0, 3.0])
+    simulated = replicated(observed)
+    simulated.loc[(simulated["ID"] == 0) & (simulated["REP"] < n_reaching), "DV"] = 0.5
+    result = pc.vpc(observed, simulated, design="other", lloq=1)
+    assert (result.records_were_removed, result.n_replicates) == (is_removed, 20)
+
+
+def test_a_row_under_a_thousandth_of_its_bins_height_above_the_bound_is_left_out():
+    observed = one_bin([3.0, 3.0], PRED=3.0)
+    simulated = replicated(observed)
+    simulated.loc[:2, "PRED"] = [1.0019, 1.0021, 1]
+    result = pc.vpc(observed, simulated, design="other", pred="PRED", lower_bound=1, quantiles=[1])
+    assert list(result.exclusions["n"]) == [2]
+    assert result.summary["upper"][0] == pytest.approx(1 + 2 * 2 / 0.0021)
+
+
+def test_rows_after_a_dropout_and_outside_the_bins_are_left_out():
+    observed = one_bin([1.0, 2.0], GONE=0)
+    simulated = replicated(
+        at_times([1, 1, 1, 7], ID=range(4), GONE=[0, 1, 1, 0]).assign(DV=[5, 9, np.nan, 9])
+    )
+    result = pc.vpc(observed, simulated, design="other", dropout="GONE", bins=[0, 2], quantiles=[1])
+    assert (result.summary["upper"][0], list(result.exclusions["n"])) == (5, [20])

@@ -2,11 +2,13 @@
 
 import literal
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import (
     EDGES,
     matrix_of,
     method_of,
+    one_bin,
     section_of,
 )
 from literal import assert_compared, by_bin, p_values, quantiles, share_as_extreme
@@ -80,3 +82,13 @@ def test_the_finding_says_which_part_rejects(change, words):
     )
     assert list(overall["position"]) == list(sides)
     assert "overall level and spread" in method_of(found)
+
+
+def test_under_adaptive_dosing_the_replicates_are_first_moved_to_the_observed_dose():
+    generator = np.random.default_rng(1)
+    rows = generator.lognormal(2, 0.2, (21, 6))
+    shift = generator.uniform(0, 5, (20, 6)).ravel()
+    observed = one_bin(rows[0], PRED=7.0)
+    simulated = pd.concat([observed] * 20).assign(DV=rows[1:].ravel() + shift, PRED=7 + shift)
+    result = pc.vpc(observed, simulated, pred="PRED", pred_source="replicate", correction="additive")
+    np.testing.assert_allclose(result.parts["observed"][1:], overall_statistics(rows)[0])

@@ -1,13 +1,8 @@
 """The prediction by which each record is corrected."""
 
 import numpy as np
-from helpers import (
-    EDGES,
-    assert_same,
-    matrix_of,
-    one_bin,
-    refused,
-)
+import pytest
+from helpers import EDGES, assert_same, matrix_of, one_bin, refused
 
 import predcheck as pc
 
@@ -56,3 +51,17 @@ def test_censored_records_keep_a_prediction_and_lose_a_likelihood(trial):
     likelihood = observed.assign(PRED=observed["PRED"].mask(is_censored, np.linspace(0.01, 1, len(observed))))
     medians = observed.assign(PRED=observed["PRED"].mask(is_censored, np.median(matrix, axis=0)))
     assert_same(pc.vpc(likelihood, matrix, **options).summary, pc.vpc(medians, matrix, **options).summary)
+
+
+@pytest.mark.parametrize(("n_outside", "is_replaced"), [(1, False), (2, True)])
+def test_censored_records_keep_their_predictions_if_nine_in_ten_lie_within_their_spread(
+    n_outside, is_replaced
+):
+    """The replicates run from 1 to 20, so their central range is from 2 to 19."""
+    pred = [10, *[1.9] * n_outside, *[2] * (10 - n_outside)]
+    matrix = np.tile(np.arange(1.0, 21)[:, None], 11)
+    observed = one_bin([10] + [0] * 10, PRED=pred)
+    result = pc.vpc(observed, matrix, pred="PRED", correction="proportional", lloq=0.5, quantiles=[1])
+    scaled_by = 10.5 if is_replaced else 1.9
+    assert result.summary["upper"][0] == pytest.approx(20 * max(10 / scaled_by, 1))
+    assert any("likelihood" in note for note in result.notes) == is_replaced

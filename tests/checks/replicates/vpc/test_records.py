@@ -1,7 +1,10 @@
 """The records that a VPC uses, and what is inferred from them."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from helpers import one_bin, refused
+from replicate_studies import at_times
 
 import predcheck as pc
 
@@ -22,3 +25,25 @@ def test_what_stands_after_a_dropout_decides_neither_the_correction_nor_removal(
     result = pc.vpc(observed, with_dropout(simulated, placeholder), **options)
     assert result.options.kind == "additive"
     assert not result.records_were_removed
+
+
+def test_a_record_that_no_data_set_has_is_left_out():
+    observed = one_bin([1, 2, 3, 4], PRED=[1, 2, 3, 50], GONE=[0, 0, 1, 1])
+    simulated = pd.concat([observed] * 20, ignore_index=True).assign(DV=np.arange(80.0))
+    simulated.loc[2, "GONE"] = 0
+    result = pc.vpc(observed, simulated, pred="PRED", dropout="GONE")
+    assert (result.bins["n"][0], result.bins["reference"][0], list(result.exclusions["n"])) == (3, 2, [1])
+
+
+def test_a_missing_prediction_is_refused():
+    with refused("PRED or its lower bound is missing in .*row 2"):
+        pc.vpc(one_bin([1, 2, 3], PRED=[1, np.nan, 3]), pred="PRED")
+
+
+def test_the_first_hundred_thousand_rows_of_another_design_decide_the_correction():
+    """Their error is additive, and that of the later rows is proportional."""
+    row = np.arange(120_000)
+    pred = 5.0 + row % 10
+    simulated = at_times(np.ones(len(row)), PRED=pred, REP=row // 6000, ID=row % 6000)
+    simulated["DV"] = pred + np.where(row < 100_000, 1, pred)
+    assert pc.vpc(one_bin([5], PRED=5), simulated, pred="PRED", design="other").options.kind == "additive"

@@ -10,9 +10,11 @@ from helpers import (
     one_bin,
     section_of,
 )
-from replicate_studies import VALUES
+from replicate_studies import VALUES, at_times
 
 import predcheck as pc
+from predcheck.checks.replicates.vpc.spread import central_range, spread_is_flat
+from predcheck.data.replicates.study import Draws
 
 
 def with_additive_error(pred, seed=1, sd=0.05):
@@ -93,3 +95,60 @@ def test_each_endpoint_gets_its_own_correction(trial):
             found.summary.query("CMT == @endpoint")[VALUES].reset_index(drop=True), alone.summary[VALUES]
         )
     assert "(partly additive)" in pc.plot(found).labels.y
+
+
+def test_the_central_range_leaves_out_a_twentieth_of_the_first_hundred_replicates_on_each_side():
+    matrix = np.tile(np.arange(1.0, 201)[:, None], 2)
+    matrix[:60, 1] = np.nan
+    low, high = central_range(Draws(matrix, np.arange(2)))
+    assert (list(low), list(high)) == ([6, 63], [95, 98])
+
+
+def with_growth(growth, n):
+    """Predictions of 9 and 11, whose spread has exactly this growth, with a standard error of 0.2/√n."""
+    side = np.resize([-1, -1, 1, 1], n)
+    return 10.0 + side, 1 + growth * side / 10 + np.resize([-0.02, 0.02], n)
+
+
+@pytest.mark.parametrize(("margin", "is_flat"), [(-0.001, True), (0.001, False)])
+def test_overall_the_growth_must_be_two_standard_errors_below_three_tenths(margin, is_flat):
+    pred, spread = with_growth(0.3 - 2 * 0.2 / np.sqrt(16) + margin, 16)
+    assert spread_is_flat(np.ones(16), pred, spread) == is_flat
+
+
+@pytest.mark.parametrize(("margin", "is_flat"), [(-0.001, True), (0.001, False)])
+def test_within_twenty_groups_of_time_it_must_not_be_two_standard_errors_above(margin, is_flat):
+    """Each of 40 times has one prediction, so that finer groups would show no growth."""
+    pred, spread = with_growth(0.3 + 2 * 0.2 / np.sqrt(80) + margin, 80)
+    change_over_time = np.repeat(np.linspace(-7, 7, 20), 4)
+    assert spread_is_flat(np.repeat(np.arange(40.0), 2), pred + change_over_time, spread) == is_flat
+
+
+@pytest.mark.parametrize(("n", "is_flat"), [(9, False), (10, True)])
+def test_the_growth_is_judged_from_ten_records(n, is_flat):
+    spread = np.append(np.ones(n), np.nan)
+    assert spread_is_flat(np.ones(n + 1), np.arange(1.0, n + 2), spread) == is_flat
+
+
+def n_left_out(n_low, share, widening, time):
+    """Nine records, and low ones with a share of their height and a multiple of their corrected spread."""
+    height = np.repeat([3, 3 * share], [9, n_low])
+    spread = height * np.repeat([0.1, 0.1 * widening], [9, n_low])
+    records = at_times(np.repeat([5, time], [9, n_low]), PRED=1 + height)
+    matrix = 1 + height + spread * np.linspace(-1, 1, 20)[:, None]
+    return pc.vpc(records, matrix, pred="PRED", lower_bound=1, bins="TIME").exclusions["n"].sum()
+
+
+@pytest.mark.parametrize(("share", "widening", "n"), [(0.33, 10.1, 1), (0.34, 10.1, 0), (0.33, 9.9, 0)])
+def test_near_the_bound_is_under_a_third_as_high_and_over_ten_times_as_wide_as_the_bin(share, widening, n):
+    assert n_left_out(1, share, widening, time=5) == n
+
+
+@pytest.mark.parametrize(("share", "widening", "n"), [(0.33, 1001, 3), (0.34, 1001, 0), (0.33, 999, 0)])
+def test_or_over_a_thousand_times_as_wide_as_the_stratum(share, widening, n):
+    assert n_left_out(3, share, widening, time=0) == n
+
+
+@pytest.mark.parametrize(("low", "n_records"), [(0.00199, 4), (0.00201, 5)])
+def test_without_replicates_it_is_under_a_thousandth_as_high_as_the_bin(low, n_records):
+    assert pc.vpc(one_bin([1] * 5, PRED=[low, 1, 2, 3, 4]), pred="PRED").n_records == n_records
