@@ -22,6 +22,15 @@ def kaplan_meier(time, is_event, horizon, weights):
     return np.prod(1 - ((time == times) & is_event) @ weights / ((time >= times) @ weights))
 
 
+def risk_within_strata(time, is_event, horizon, weights, strata):
+    """One minus each stratum's Kaplan-Meier curve, averaged by the strata's weights."""
+    risk = 0
+    for stratum in np.unique(strata):
+        rows = strata == stratum
+        risk += weights[rows].sum() * (1 - kaplan_meier(time[rows], is_event[rows], horizon, weights[rows]))
+    return risk / weights.sum()
+
+
 def cox_coefficients(time, is_censored, covariates, weights):
     at_risk = time >= time[is_censored, None]
 

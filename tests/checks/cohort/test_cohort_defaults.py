@@ -227,3 +227,19 @@ def test_patterns_are_described_only_beyond_the_simultaneous_band(reach, options
         lower=error - 0.04, upper=error + 0.04, global_lower=error - reach, global_upper=error + reach
     )
     assert set(pc.horizon_error(table, **options).findings["kind"]) == kinds
+
+
+@pytest.mark.parametrize(("n_left", "n_strata"), [(5, 5), (4, 4)])
+@pytest.mark.parametrize("n", [100, 150, 200, 225])
+def test_a_stratum_that_is_worth_exactly_five_is_not_merged(n, n_left, n_strata):
+    """All but `n_left` of the highest fifth are censored early, and then one of those has the event."""
+    size = n // 5
+    fifth, place = np.divmod(np.arange(n), size)
+    is_highest = fifth == 4
+    status = np.where(is_highest, place == size - 1, place % 4 == 0)
+    time = np.where(status, 2 + place / size, 9)
+    time = np.where(is_highest & (place < size - n_left), 0.1 + place / size, time)
+    history = pd.DataFrame({"time": time, "status": status})
+    expected = literal.risk_within_strata(time, status, 5, np.ones(n), fifth.clip(max=n_strata - 1))
+    summary = pc.horizon_error(history, pc.Predictions(0.1 + fifth / 10, horizons=5)).summary
+    assert summary["observed"][0] == pytest.approx(expected)

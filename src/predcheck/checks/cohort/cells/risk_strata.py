@@ -19,6 +19,8 @@ _CUBE_ROOT_SUBJECTS = 20
 """Beyond the usual number, there are ∛(n/20) strata."""
 _LEAST_FOLLOWED_SIZE = 5
 """A stratum whose n·G(t−) is below this has too little follow-up for an estimate of its own."""
+_ROUNDING = 1e-9
+"""n·G(t−) is often a whole number, and rounding must not decide whether it is below the least."""
 
 
 class RankedScore:
@@ -73,7 +75,7 @@ class _Stratum:
         # Without weights, n·G(t−) is at least the number at risk, which is much quicker to find.
         if self.paths.sampling is None and self.n_at_risk[horizon] >= _LEAST_FOLLOWED_SIZE:
             return False
-        return bool(self.followed_sizes[horizon] < _LEAST_FOLLOWED_SIZE)
+        return bool(self.followed_sizes[horizon] < _LEAST_FOLLOWED_SIZE - _ROUNDING)
 
     def joined_to(self, next_higher: "_Stratum") -> "_Stratum":
         return replace(self, highest=next_higher.highest, n_at_risk=self.n_at_risk + next_higher.n_at_risk)
