@@ -102,3 +102,16 @@ def smooth(x, y, grid, span, weights):
     fitted = matrix @ y
     residuals = y - np.interp(x, grid, fitted)
     return fitted, np.sqrt(matrix**2 @ residuals**2), 1 / (matrix**2).sum(axis=1)
+
+
+def recalibration(score, pseudo, weights, start):
+    """The last coefficient of the cloglog fit, the fitted means, and its derivative in each pseudo-value."""
+
+    def means(b):
+        slope = b[1] if len(b) > 1 else 1
+        return -np.expm1(-np.exp(b[0] + slope * score))
+
+    root = np.sqrt(weights)
+    tolerances = {"xtol": 1e-14, "ftol": 1e-14, "gtol": 1e-14}
+    fit = optimize.least_squares(lambda b: root * (means(b) - pseudo), start, jac="3-point", **tolerances)
+    return fit.x[-1], means(fit.x), np.linalg.pinv(fit.jac)[-1] * root

@@ -201,17 +201,9 @@ def test_observed_over_expected_intercept_and_slope(weighting):
     assert list(row[["observed", "predicted"]]) == pytest.approx(means)
     score = np.log(-np.log1p(-predicted))
     for name, start in (("intercept", [0]), ("slope", [0, 1])):
-
-        def residuals(b):
-            slope = b[1] if len(b) > 1 else 1
-            return np.sqrt(weights) * (pseudo + np.expm1(-np.exp(b[0] + slope * score)))
-
-        fit = optimize.least_squares(residuals, start, jac="3-point", xtol=1e-14, ftol=1e-14, gtol=1e-14)
-        bread = np.linalg.inv(fit.jac.T @ fit.jac)
-        covariance = bread @ (fit.jac.T * fit.fun**2) @ fit.jac @ bread
-        assert list(row[[name, f"{name}_se"]]) == pytest.approx(
-            [fit.x[-1], np.sqrt(covariance[-1, -1])], rel=1e-4
-        )
+        value, mean, leverage = literal.recalibration(score, pseudo, weights, start)
+        se = np.linalg.norm(leverage * (pseudo - mean))
+        assert list(row[[name, f"{name}_se"]]) == pytest.approx([value, se], rel=1e-4)
 
 
 @pytest.mark.parametrize("curve", ["guarded", "plain"])
@@ -305,3 +297,28 @@ def test_intervals_of_given_estimates():
     assert list(found["thin"]) == [False, True]
     own = pc.horizon_error(table.assign(error_se=0.01)).summary
     np.testing.assert_allclose(own[["lower", "upper"]].T, [own["error"] - 0.01 * Z, own["error"] + 0.01 * Z])
+
+
+@either_weighting
+def test_a_stratum_of_risk_with_few_at_risk_widens_the_slopes_error(weighting):
+    history, risks = censored_cohort(250, [1, HORIZON], dropout=0.11, ratio=1.8, seed=3)
+    time, is_event, weights = columns_of(history, weighting)
+    strata = pd.qcut(history["score"], 5, labels=False).to_numpy()
+    predictions = pc.Predictions(risks, horizons=[1, HORIZON])
+    row = pc.calibration(history, predictions, **weighting).summary.iloc[1]
+
+    def risk(weights):
+        return literal.risk_within_strata(time, is_event, HORIZON, weights, strata)
+
+    pseudo = risk(weights) + literal.derivatives(risk, weights) * weights.sum() / weights
+    score = np.log(-np.log1p(-risks[:, 1]))
+    slope, mean, leverage = literal.recalibration(score, pseudo, weights, [0, 1])
+    sandwich = np.bincount(strata, (leverage * (pseudo - mean)) ** 2)
+    variance = sandwich.copy()
+    for stratum in np.flatnonzero(np.bincount(strata, time >= HORIZON) < 10):
+        rows = strata == stratum
+        uncensored = literal.kaplan_meier(time[rows], ~is_event[rows], HORIZON, weights[rows])
+        least = (leverage**2 * mean * (1 - mean))[rows].sum() / uncensored
+        variance[stratum] = max(sandwich[stratum], least)
+    assert variance.sum() > 1.05 * sandwich.sum()
+    assert list(row[["slope", "slope_se"]]) == pytest.approx([slope, np.sqrt(variance.sum())], rel=1e-4)

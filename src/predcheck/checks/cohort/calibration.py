@@ -25,7 +25,7 @@ from predcheck.numerics.cohort.calibration import (
     observed_over_expected,
 )
 from predcheck.numerics.cohort.intervals import effective_size, normal_critical_value, wilson
-from predcheck.numerics.cohort.recalibration import calibration_intercept, calibration_slope
+from predcheck.numerics.cohort.recalibration import SparsePoints, calibration_intercept, calibration_slope
 from predcheck.numerics.shared.smoothing import Means, Scatter
 
 EVENTS_A_FIT = 300
@@ -177,7 +177,7 @@ def _calibrate(cell: Cell, options: SmoothOptions) -> _Calibration:
         "segment": segment,
     }
     return _Calibration(
-        summary=cell.rows({**_indices(scatter, curve, z), "span": span}),
+        summary=cell.rows({**_indices(scatter, _sparse_points(cell), curve, z), "span": span}),
         curve=cell.rows(points),
         groups=cell.rows(_risk_groups(scatter, options.groups, z)),
         distribution=cell.rows(_histogram(scatter.x)),
@@ -193,11 +193,23 @@ def _automatic_span(scatter: Scatter) -> float:
     return 1.0
 
 
-def _indices(scatter: Scatter, curve: Means, z: float) -> Columns:
+def _sparse_points(cell: Cell) -> list[SparsePoints]:
+    """Give the points of each stratum of risk that has few left at risk."""
+    if not cell.sparse_risk_strata:
+        return []
+    pseudo_values = cell.pseudo_values
+    weights = len(cell.group) * cell.group.unfolded.shares
+    return [
+        SparsePoints(cell.predicted[subjects], pseudo_values[subjects], weights[subjects], chance_uncensored)
+        for subjects, chance_uncensored in cell.sparse_risk_strata
+    ]
+
+
+def _indices(scatter: Scatter, sparse: list[SparsePoints], curve: Means, z: float) -> Columns:
     """Give the numbers that each sum up a cell's calibration."""
     ratio = observed_over_expected(scatter, z)
     intercept = calibration_intercept(scatter)
-    slope = calibration_slope(scatter)
+    slope = calibration_slope(scatter, sparse)
     distance = distances(curve, scatter)
     return {
         "observed": scatter.mean(scatter.y),

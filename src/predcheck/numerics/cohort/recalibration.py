@@ -4,6 +4,7 @@ The mean of the pseudo-value y is μ = 1 − exp(−exp(a + b·s)), where s = lo
 prediction p. In each `Scatter`, x is the prediction and y the pseudo-value.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,17 +29,32 @@ class Coefficient(NamedTuple):
     se: float = np.nan
 
 
+class SparsePoints(NamedTuple):
+    """The points of a stratum in which few are left at risk at the horizon t."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
+    """On the scale of the whole scatter's."""
+    chance_uncensored: float
+    """The stratum's G(t−)."""
+
+
 def calibration_intercept(scatter: Scatter) -> Coefficient:
     """Fit a, with b fixed at 1."""
-    return _last_coefficient(scatter, start=[0])
+    return _last_coefficient(scatter, sparse=[], start=[0])
 
 
-def calibration_slope(scatter: Scatter) -> Coefficient:
-    """Fit a and b, and give b. It needs predictions that differ."""
+def calibration_slope(scatter: Scatter, sparse: Sequence[SparsePoints]) -> Coefficient:
+    """Fit a and b, and give b. It needs predictions that differ.
+
+    The slope leans on the extremes of risk, where follow-up runs out first, so its standard error allows for
+    the `sparse` strata.
+    """
     lowest, highest = _score(scatter.x[[0, -1]])
     if lowest == highest:
         return Coefficient()
-    return _last_coefficient(scatter, start=[0, 1])
+    return _last_coefficient(scatter, sparse, start=[0, 1])
 
 
 def _score(probability: Floats) -> Floats:
@@ -78,11 +94,11 @@ def _pooled_fit(scatter: Scatter, score: Floats, start: list[float]) -> Floats |
     return fit.x
 
 
-def _last_coefficient(scatter: Scatter, start: list[float]) -> Coefficient:
+def _last_coefficient(scatter: Scatter, sparse: Sequence[SparsePoints], start: list[float]) -> Coefficient:
     """Fit as many coefficients as `start` has, and give the last. It needs outcomes of both kinds.
 
     Point i's influence is lᵢ·(yᵢ − μᵢ), where lᵢ is the last entry of (Σ w·g·gᵀ)⁻¹·wᵢ·gᵢ. The sandwich
-    variance is the sum of the squared influences.
+    variance is the sum of the squared influences, plus what that misses in the `sparse` strata.
     """
     if not _ROUNDING < scatter.mean(scatter.y) < 1 - _ROUNDING:
         return Coefficient()
@@ -94,8 +110,26 @@ def _last_coefficient(scatter: Scatter, start: list[float]) -> Coefficient:
     information = (gradient * scatter.weights) @ gradient.T
     if not np.linalg.eigvalsh(information).min() > _NO_INFORMATION:
         return Coefficient()
-    leverage = np.linalg.inv(information)[-1] @ gradient * scatter.weights
+    last_row = np.linalg.inv(information)[-1]
+    leverage = last_row @ gradient * scatter.weights
     influence = leverage * (scatter.y - mean)
     # The influences add up to one Gauss-Newton step on all the points, which removes what pooling cost.
     value = coefficients[-1] + influence.sum()
-    return Coefficient(float(value), float(np.sqrt((influence**2).sum())))
+    variance = (influence**2).sum()
+    for points in sparse:
+        variance += _missed_variance(points, coefficients, last_row)
+    return Coefficient(float(value), float(np.sqrt(variance)))
+
+
+def _missed_variance(points: SparsePoints, coefficients: Floats, last_row: Floats) -> float:
+    """Give what raises a sparse stratum's part of the sandwich variance to Σ l²·μ(1 − μ)/G(t−).
+
+    The last few at risk carry the stratum's estimate, and their own spread understates its error: if the
+    last has the event, every pseudo-value is 1. So the stratum is taken to be worth at most n·G(t−) outcomes
+    with the fitted variance, as the intervals of the horizon error do.
+    """
+    mean, gradient = _mean_and_gradient(coefficients, _score(points.x))
+    squared_leverage = (last_row @ gradient * points.weights) ** 2
+    sandwich = squared_leverage @ (points.y - mean) ** 2
+    least = squared_leverage @ (mean * (1 - mean)) / points.chance_uncensored
+    return max(float(least - sandwich), 0)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.checks.cohort.cells.estimand import Estimand
 from predcheck.checks.cohort.cells.group import Group
+from predcheck.checks.cohort.cells.risk_strata import SparseStratum
 from predcheck.numerics.cohort.censoring_weights import CensoringWeights
 
 Columns = Mapping[str, ArrayLike]
@@ -58,6 +59,10 @@ class _AtHorizon:
     def censoring_weights(self) -> CensoringWeights:
         return self.estimand.censoring_weights(self.horizon)
 
+    @cached_property
+    def sparse_risk_strata(self) -> list[SparseStratum]:
+        return self.estimand.sparse_risk_strata(self.horizon)
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -90,6 +95,11 @@ class Cell:
         probability, influence = self._at_horizon.estimand.occupation
         position = (self.key.horizon, self._state_of_estimand)
         return np.asarray(probability[position] + influence[position] / self.group.unfolded.shares)
+
+    @property
+    def sparse_risk_strata(self) -> list[SparseStratum]:
+        """The strata of predicted risk whose pseudo-values rest on few subjects at risk."""
+        return self._at_horizon.sparse_risk_strata
 
     @property
     def outcome(self) -> Bools:

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from predcheck.arrays import Ints
-from predcheck.checks.cohort.cells.censoring import BY_COX, Censoring, StrataRun
+from predcheck.checks.cohort.cells.censoring import BY_COX, BY_RISK, Censoring, StrataRun
+from predcheck.checks.cohort.cells.risk_strata import SparseStratum, sparse_strata
 from predcheck.numerics.cohort.aalen_johansen import Occupation, aalen_johansen
 from predcheck.numerics.cohort.censoring_weights import CensoringCurves, CensoringWeights
 from predcheck.numerics.cohort.paths import Paths
@@ -29,6 +30,15 @@ class Estimand:
     @cached_property
     def _strata_runs(self) -> list[StrataRun]:
         return self._censoring.strata_runs(self.paths, self.horizons)
+
+    def _strata_run(self, horizon: int) -> StrataRun:
+        return next(run for run in self._strata_runs if horizon in run.horizons)
+
+    def sparse_risk_strata(self, horizon: int) -> list[SparseStratum]:
+        """Give the strata of predicted risk, if any were made, with few at risk at the horizon's position."""
+        if self._censoring.method != BY_RISK:
+            return []
+        return sparse_strata(self._strata_run(horizon).strata, self.paths, int(self.horizons[horizon]))
 
     def estimate(self, *, with_influence: bool) -> Occupation:
         """Give the Aalen-Johansen estimates, each within the strata of its horizon."""
@@ -62,7 +72,7 @@ class Estimand:
     def _weighting_run(self, horizon: int) -> StrataRun:
         if self._censoring.method == BY_COX:  # The model gives the weights itself, and needs no strata.
             return StrataRun(range(len(self.horizons)), np.zeros(len(self.paths), np.int64))
-        return next(run for run in self._strata_runs if horizon in run.horizons)
+        return self._strata_run(horizon)
 
 
 def joined(parts: Sequence[Occupation], axis: int) -> Occupation:

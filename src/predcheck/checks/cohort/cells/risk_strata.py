@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from predcheck.arrays import Floats, Ints
-from predcheck.numerics.cohort.censoring import followed_size
+from predcheck.numerics.cohort.censoring import chance_uncensored, followed_size
 from predcheck.numerics.cohort.paths import Paths
 from predcheck.numerics.shared import binning
 
@@ -21,6 +22,8 @@ _LEAST_FOLLOWED_SIZE = 5
 """A stratum whose n·G(t−) is below this has too little follow-up for an estimate of its own."""
 _ROUNDING = 1e-9
 """n·G(t−) is often a whole number, and rounding must not decide whether it is below the least."""
+FEW_AT_RISK = 10
+"""With fewer at risk, the spread of the outcomes understates the error of an estimate."""
 
 
 class RankedScore:
@@ -108,3 +111,22 @@ def merged_strata(codes: Ints, paths: Paths, horizons: Ints) -> Iterator[tuple[i
 def _thinnest(strata: list[_Stratum], positions: list[int], horizon: int) -> int:
     """Give the one of these positions whose stratum has the least n·G(t−), or the first in a tie."""
     return min(positions, key=lambda position: strata[position].followed_sizes[horizon])
+
+
+class SparseStratum(NamedTuple):
+    """A stratum that has few subjects at risk at a horizon."""
+
+    subjects: Ints
+    chance_uncensored: float
+    """Its G(t−)."""
+
+
+def sparse_strata(codes: Ints, paths: Paths, horizon: int) -> list[SparseStratum]:
+    """Give the strata with few at risk at the horizon, which is a tick. Each subject has a code."""
+    horizons = np.array([horizon])
+    n_at_risk = paths.n_at_risk_within(codes, horizons)[:, 0]
+    strata = []
+    for code in np.flatnonzero(n_at_risk < FEW_AT_RISK):
+        subjects = np.flatnonzero(codes == code)
+        strata.append(SparseStratum(subjects, chance_uncensored(paths.of_subjects(subjects), horizons)[0]))
+    return strata
