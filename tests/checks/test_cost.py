@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same, censored_cohort, refused
+from helpers import assert_same, censored_cohort, one_bin, refused
 from replicate_studies import at_times
 
 import predcheck as pc
@@ -93,7 +93,6 @@ def test_each_limit_refuses(monkeypatch, trial, cohort, limit, check, kind, opti
         ("binned summaries × replicates", pc.npde, {}, 2 * 3 * 20),
         ("binned summaries × replicates", pc.npc, {}, 2 * 5 * 2 * 20),
         ("binned summaries × replicates", pc.categorical_vpc, {}, 2 * 6 * 20),
-        ("simulated values", pc.vpc, {"design": "other"}, 6 * 20),
     ],
 )
 def test_the_size_of_a_check_of_six_records_in_two_bins(monkeypatch, limit, check, options, size):
@@ -109,3 +108,11 @@ def test_the_size_of_an_event_vpc_of_two_arms_at_five_times(monkeypatch, limit, 
     monkeypatch.setitem(LIMITS, limit, 9)
     with refused(f"has {size} {limit}; the limit is 9"):
         pc.event_vpc(*simulate.event_study(20, 20), by="ARM", times=range(5))
+
+
+def test_the_padding_of_another_design_counts_toward_its_size(monkeypatch):
+    """One replicate has six rows, and the other nineteen have one each."""
+    simulated = one_bin(np.arange(25.0), REP=np.maximum(np.arange(25), 5))
+    monkeypatch.setitem(LIMITS, "simulated values", 100)
+    with refused("has 120 simulated values"):
+        pc.vpc(one_bin([1]), simulated, design="other")

@@ -101,3 +101,8 @@ def test_a_histogram_is_added_up_on_about_fifteen_round_steps():
 def test_an_end_goes_beyond_to_a_round_fifth_of_the_range_unless_it_is_0_or_five_share_it(times, ends):
     bins = rounded_bins({"a": times}, "TIME")
     assert [bins[0, 0], bins[-1, 1]] == [bins[0, 3], bins[-1, 4]] == ends
+
+
+def test_planned_times_stay_although_they_are_the_ends_of_another_stratum():
+    bins = rounded_bins({"a": [2, 7, 12], "b": np.repeat([2, 12], 5)}, [5])
+    assert bins[:, 3:5].tolist() == [[0, 0], [7, 14], [2, 2], [12, 12]]

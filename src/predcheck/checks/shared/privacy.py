@@ -38,7 +38,7 @@ def _multiples(counts: Floats, step: float) -> Floats:
 
 def on_round_steps(values: pd.Series, n_steps: int) -> Floats:
     """The values moved to the nearest multiple of a round step, of which at least `n_steps` span them."""
-    step = round_step(np.ptp(values) or values.abs().max(), n_steps)
+    step = round_step(np.ptp(values) or values.iloc[0], n_steps)
     return _multiples(np.rint(values.to_numpy() / step), step)
 
 

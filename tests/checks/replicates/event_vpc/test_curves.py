@@ -53,10 +53,13 @@ def test_curves_are_compared_only_as_far_as_both_sides_go():
 
 
 def test_covariate_means_of_equal_risk_sets_are_tied_in_whatever_order_the_events_come():
+    """In every data set, all but the last two subjects have had their event by time 9."""
     generator = np.random.default_rng(1)
-    observed = pd.DataFrame({"ID": np.arange(50), "TIME": 2.0, "DV": 1, "WT": generator.normal(size=50)})
-    simulated = pd.concat([observed] * 40).assign(TIME=generator.uniform(2, 9, 2000))
-    result = pc.event_vpc(observed, simulated, covariate="WT", times=[1])
-    row = result.summary.iloc[0]
-    assert row["lower"] == row["observed"] == row["upper"] == pytest.approx(observed["WT"].mean())
-    assert result.p_value == 1
+    weight = generator.normal(size=50)
+    times = generator.uniform(1, 8, (41, 50))
+    times[:, -2:] = 10
+    observed, *replicates = (
+        pd.DataFrame({"ID": range(50), "TIME": row, "DV": 1, "WT": weight}) for row in times
+    )
+    row = pc.event_vpc(observed, pd.concat(replicates), covariate="WT", times=range(10)).summary.iloc[-1]
+    assert row["lower"] == row["observed"] == row["upper"] == pytest.approx(weight[-2:].mean())

@@ -47,3 +47,9 @@ def test_the_first_hundred_thousand_rows_of_another_design_decide_the_correction
     simulated = at_times(np.ones(len(row)), PRED=pred, REP=row // 6000, ID=row % 6000)
     simulated["DV"] = pred + np.where(row < 100_000, 1, pred)
     assert pc.vpc(one_bin([5], PRED=5), simulated, pred="PRED", design="other").options.kind == "additive"
+
+
+def test_values_before_a_dropout_still_show_that_records_were_removed():
+    observed = one_bin([2, 3], GONE=0)
+    simulated = pd.concat([observed] * 20).assign(DV=np.linspace(0.6, 0.9, 40), GONE=np.tile([0, 1], 20))
+    assert pc.vpc(observed, simulated, lloq=1, dropout="GONE").records_were_removed
