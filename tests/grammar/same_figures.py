@@ -19,7 +19,7 @@ from figures import FIGURES, drawn_layers
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-# Of a panel's pixels. The emptiest panel of any figure has over ten times as many in marks.
+# Of a panel's pixels. The emptiest panel of any figure has about five times as many in marks.
 LEAST_SHARE_OF_MARKS = 0.002
 
 

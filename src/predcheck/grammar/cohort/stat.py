@@ -11,7 +11,7 @@ from predcheck.data.cohort.predictions import Predictions
 from predcheck.grammar.layers.definition import PlotInput, ResultType, ScaleArguments
 from predcheck.grammar.layers.stat import CheckStat
 
-CELL_VARIABLES = {"horizon": "the time since the origin", "state": "the state that is predicted"}
+CELL_VARIABLES = {"horizon": "the horizon of the prediction", "state": "the state that is predicted"}
 """The computed variables that every such stat has."""
 ERROR_VARIABLES = {
     **CELL_VARIABLES,

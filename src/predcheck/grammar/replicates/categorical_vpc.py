@@ -88,12 +88,14 @@ def geom_categorical_vpc(
 
     Parameters
     ----------
-    simulated, mapping, data, **keywords
+    simulated, mapping, data
         As for `stat_categorical_vpc`.
     bands : 'ribbon' or 'box'
         Join the bins' bands, or draw a box for each.
     envelope : bool
         Draw the global envelope.
+    **keywords
+        As for `stat_categorical_vpc`.
     """
     switches = {
         "edges": True,

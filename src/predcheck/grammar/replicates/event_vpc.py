@@ -187,7 +187,7 @@ def geom_event_vpc(
 
     Parameters
     ----------
-    simulated, mapping, data, **keywords
+    simulated, mapping, data
         As for `stat_event_vpc`.
     marks : bool
         Mark the times of censoring on the curve.
@@ -195,6 +195,8 @@ def geom_event_vpc(
         Write the numbers at risk under the curve.
     envelope : bool
         Draw the global envelope.
+    **keywords
+        As for `stat_event_vpc`.
     """
     switches = {
         "ribbon": True,

@@ -86,7 +86,7 @@ class stat_npc(SimulationStat[NpcResult]):
         "bin": "the number of the bin",
         "level": "the level of each record's prediction interval",
         "side": "'below' or 'above' that interval",
-        "expected": "the nominal value of `observed`",
+        "expected": "the nominal share of records on that side",
         **BAND_VARIABLES,
     }
     parts = {

@@ -166,7 +166,7 @@ def geom_npde(
 
     Parameters
     ----------
-    simulated, mapping, data, **keywords
+    simulated, mapping, data
         As for `stat_npde`.
     against : 'x', 'prediction' or None
         What the x axis shows. None gives a panel to each.
@@ -176,6 +176,8 @@ def geom_npde(
         Draw each record's NPDE.
     envelope : bool
         Draw the global envelope.
+    **keywords
+        As for `stat_npde`.
     """
     if against is not None:
         drawn_levels = keywords.get("only")

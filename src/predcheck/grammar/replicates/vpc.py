@@ -9,7 +9,7 @@ from plotnine import aes, ggplot
 
 from predcheck.checks.replicates.vpc.check import vpc
 from predcheck.checks.replicates.vpc.options import VpcOptions
-from predcheck.checks.replicates.vpc.summary import VpcResult
+from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.checks.shared.keys import SIDE
 from predcheck.grammar.figures.assembly import assemble_figure
 from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
@@ -196,7 +196,7 @@ def geom_vpc(
 
     Parameters
     ----------
-    simulated, mapping, data, **keywords
+    simulated, mapping, data
         As for `stat_vpc`.
     bands : 'ribbon' or 'box'
         Join the bins' bands, or draw a box for each.
@@ -212,6 +212,8 @@ def geom_vpc(
         Draw the global envelope.
     fraction : bool
         Draw the panel of censored fractions, where there is a limit of quantification.
+    **keywords
+        As for `stat_vpc`.
     """
     switches = {
         "edges": edges,
@@ -241,10 +243,12 @@ def geom_vpc_band(
 
     Parameters
     ----------
-    simulated, mapping, data, **keywords
+    simulated, mapping, data
         As for `stat_vpc`.
     bands : 'ribbon' or 'box'
         Join the bins' bands, or draw a box for each.
+    **keywords
+        As for `stat_vpc`.
     """
     return stat_vpc.for_parts([bands], simulated, mapping, data, keywords)
 
@@ -261,10 +265,12 @@ def geom_vpc_censored(
 
     Parameters
     ----------
-    simulated, mapping, data, **keywords
+    simulated, mapping, data
         As for `stat_vpc`.
     panel : bool
         Draw it in a small panel under the plot's own, rather than on the plot's y axis.
+    **keywords
+        As for `stat_vpc`.
     """
     if panel:
         parts = ["fraction_panel"]
