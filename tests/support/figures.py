@@ -1,12 +1,12 @@
 """One figure for each behaviour that has a baseline image, and ways to look into a drawn plot."""
 
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
 
 import pandas as pd
 from helpers import assert_same
 from matplotlib.text import Text
-from plotnine import aes, coord_flip, facet_wrap, ggplot, scale_y_log10
+from plotnine import aes, coord_flip, facet_wrap, ggplot, scale_y_log10, theme
 
 import predcheck as pc
 from predcheck import simulate
@@ -59,16 +59,79 @@ def in_grammar(*mapping, **options):
     )
 
 
-FIGURES = {
-    "vpc": lambda: pc.plot(vpc(), **UNITS),
-    "vpc_boxes_misfit": lambda: pc.plot(
-        pc.vpc(*pk(clearance=1.4), pred="PRED", by="SEX"), bands="box", log_y=True, **UNITS
+@cache
+def _result(name):
+    return FINISHED[name][0]()
+
+
+def finished(name, **settings):
+    """One of the finished figures, with further settings. Its check is run only once."""
+    _, usual_settings = FINISHED[name]
+    return pc.plot(_result(name), **{**usual_settings, **settings})
+
+
+def at_width(name, millimetres):
+    """Any of FIGURES at this width. A finished figure chooses its own height and columns."""
+    inches = millimetres / 25.4
+    if name in FINISHED:
+        return finished(name, width=inches)
+    return FIGURES[name]() + theme(figure_size=(inches, max(0.65 * inches, 3.5)))
+
+
+def given_estimates():
+    return pd.DataFrame(
+        {"horizon": [6, 12, 18], "observed": [0.12, 0.25, 0.3], "predicted": [0.1, 0.22, 0.34]}
+    )
+
+
+ILL_OR_DEAD = {"states": ["Ill", "Dead"]}
+FINISHED = {
+    "vpc": (vpc, UNITS),
+    "vpc_boxes_misfit": (
+        lambda: pc.vpc(*pk(clearance=1.4), pred="PRED", by="SEX"),
+        {"bands": "box", "log_y": True, **UNITS},
     ),
-    "vpc_envelope": lambda: pc.plot(vpc(), envelope=True, points=False, **UNITS),
-    "vpc_censored": lambda: pc.plot(vpc(pred=None, lloq=0.4, by="SEX"), log_y=True, **UNITS),
-    "vpc_one_bin": lambda: pc.plot(vpc(by="SEX", bins={"Female": 1, "Male": 3}), **UNITS),
-    "vpc_simulation_only": lambda: pc.plot(pc.vpc(None, pk().simulated, bins="equal_count:8"), **UNITS),
-    "vpc_observation_only": lambda: pc.plot(pc.vpc(pk().observed, bins="NTIME"), **UNITS),
+    "vpc_envelope": (vpc, {"envelope": True, "points": False, **UNITS}),
+    "vpc_censored": (lambda: vpc(pred=None, lloq=0.4, by="SEX"), {"log_y": True, **UNITS}),
+    "vpc_one_bin": (lambda: vpc(by="SEX", bins={"Female": 1, "Male": 3}), UNITS),
+    "vpc_simulation_only": (lambda: pc.vpc(None, pk().simulated, bins="equal_count:8"), UNITS),
+    "vpc_observation_only": (lambda: pc.vpc(pk().observed, bins="NTIME"), UNITS),
+    "categorical": (
+        lambda: pc.categorical_vpc(*simulate.score_study(effect=0.3), by="ARM", cumulative=True),
+        {"x_label": "Week", "y_label": "Score"},
+    ),
+    "event": (lambda: pc.event_vpc(*simulate.event_study(), by="ARM"), {"x_label": "Week"}),
+    "event_covariate": (
+        lambda: pc.event_vpc(*simulate.event_study(), covariate="AGE"),
+        {"x_label": "Week", "labels": {"AGE": "age (years)"}},
+    ),
+    "npde": (lambda: pc.npde(*pk(), lloq=0.2), UNITS),
+    "npde_qq": (lambda: pc.npde(*pk()), {"figure": "qq"}),
+    "npc": (lambda: pc.npc(*pk(variability=0.7)), {}),
+    "fit": (lambda: pc.goodness_of_fit(pk().observed), UNITS),
+    "fit_individuals": (
+        lambda: pc.goodness_of_fit(pk().observed, filter="ID <= 6"),
+        {"figure": "individuals", **UNITS},
+    ),
+    "horizon_error": (lambda: pc.horizon_error(*cohort(), time_unit="years"), {}),
+    "horizon_curves": (lambda: pc.horizon_error(*cohort(), time_unit="years"), {"figure": "curves"}),
+    "horizon_models": (lambda: pc.horizon_error(*two_models(), **ILL_OR_DEAD), {}),
+    "horizon_thin": (lambda: pc.horizon_error(*cohort(subjects=30), states="Dead", min_at_risk=22), {}),
+    "horizon_given": (lambda: pc.horizon_error(given_estimates(), time_unit="months"), {}),
+    "scores": (lambda: pc.scores(*two_models(), time_unit="years", **ILL_OR_DEAD), {}),
+    "calibration": (lambda: pc.calibration(*cohort(), horizons=[2, 6], time_unit="years", **ILL_OR_DEAD), {}),
+    "subgroups": (
+        lambda: pc.subgroup_error(*cohort(), subgroups=["stage", "age"], horizons=[2], **ILL_OR_DEAD),
+        {"labels": {"stage": "Stage", "age": "Age"}},
+    ),
+    "residuals": (
+        lambda: pc.pseudo_residuals(*cohort(), covariate="age", horizons=[2], **ILL_OR_DEAD),
+        {"x_label": "Age (years)"},
+    ),
+}
+"""For each figure of `pc.plot`: a function that runs its check, and its settings."""
+
+FIGURES = {name: partial(finished, name) for name in FINISHED} | {
     "vpc_colour_groups": lambda: (
         in_grammar(("color", "DOSE"), quantiles=[0.5]) + scale_y_log10() + pc.theme_predcheck()
     ),
@@ -78,43 +141,5 @@ FIGURES = {
         + pc.geom_vpc_censored(pk().simulated, lloq=0.5, bins=EDGES)
         + facet_wrap("SEX")
         + pc.theme_predcheck()
-    ),
-    "categorical": lambda: pc.plot(
-        pc.categorical_vpc(*simulate.score_study(effect=0.3), by="ARM", cumulative=True),
-        x_label="Week",
-        y_label="Score",
-    ),
-    "event": lambda: pc.plot(pc.event_vpc(*simulate.event_study(), by="ARM"), x_label="Week"),
-    "event_covariate": lambda: pc.plot(
-        pc.event_vpc(*simulate.event_study(), covariate="AGE"), x_label="Week", labels={"AGE": "age (years)"}
-    ),
-    "npde": lambda: pc.plot(pc.npde(*pk(), lloq=0.2), **UNITS),
-    "npde_qq": lambda: pc.plot(pc.npde(*pk()), "qq"),
-    "npc": lambda: pc.plot(pc.npc(*pk(variability=0.7))),
-    "fit": lambda: pc.plot(pc.goodness_of_fit(pk().observed), **UNITS),
-    "fit_individuals": lambda: pc.plot(
-        pc.goodness_of_fit(pk().observed, filter="ID <= 6"), "individuals", **UNITS
-    ),
-    "horizon_error": lambda: pc.plot(pc.horizon_error(*cohort(), time_unit="years")),
-    "horizon_curves": lambda: pc.plot(pc.horizon_error(*cohort(), time_unit="years"), "curves"),
-    "horizon_models": lambda: pc.plot(pc.horizon_error(*two_models(), states=["Ill", "Dead"])),
-    "horizon_thin": lambda: pc.plot(pc.horizon_error(*cohort(subjects=30), states="Dead", min_at_risk=22)),
-    "horizon_given": lambda: pc.plot(
-        pc.horizon_error(
-            pd.DataFrame(
-                {"horizon": [6, 12, 18], "observed": [0.12, 0.25, 0.3], "predicted": [0.1, 0.22, 0.34]}
-            ),
-            time_unit="months",
-        )
-    ),
-    "scores": lambda: pc.plot(pc.scores(*two_models(), states=["Ill", "Dead"], time_unit="years")),
-    "calibration": lambda: pc.plot(pc.calibration(*cohort(), states=["Ill", "Dead"], horizons=[2, 6])),
-    "subgroups": lambda: pc.plot(
-        pc.subgroup_error(*cohort(), subgroups=["stage", "age"], horizons=[2], states=["Ill", "Dead"]),
-        labels={"stage": "Stage", "age": "Age"},
-    ),
-    "residuals": lambda: pc.plot(
-        pc.pseudo_residuals(*cohort(), covariate="age", horizons=[2], states=["Ill", "Dead"]),
-        x_label="Age (years)",
     ),
 }
