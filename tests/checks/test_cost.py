@@ -89,7 +89,6 @@ def test_each_limit_refuses(monkeypatch, trial, cohort, limit, check, kind, opti
     ("limit", "check", "options", "size"),
     [
         ("simulated values for NPDE or the numerical check", pc.npde, {}, 6 * 20),
-        ("binned summaries × replicates", pc.vpc, {"lloq": 1.5}, 2 * (3 + 1) * 20),
         ("binned summaries × replicates", pc.npde, {}, 2 * 3 * 20),
         ("binned summaries × replicates", pc.npc, {}, 2 * 5 * 2 * 20),
         ("binned summaries × replicates", pc.categorical_vpc, {}, 2 * 6 * 20),

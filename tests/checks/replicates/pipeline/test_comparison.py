@@ -48,3 +48,10 @@ def test_a_comparison_equals_the_literal_one(shift):
     vectors[0, 1] += shift
     comparison = compare(Summaries.of(vectors), BandOptions())
     literal.assert_compared(comparison.test, pd.DataFrame(comparison.columns()), vectors)
+
+
+def test_a_summary_that_would_be_censored_is_not_outside_by_chance():
+    """Of 40 replicates, the 4 lowest and the 5 highest lie outside the 80% band of the others."""
+    values = np.arange(41.0)[:, None]
+    summaries = Summaries(values, np.maximum(values, 3), is_reportable=values >= 3)
+    assert compare(summaries, BandOptions(interval=0.8)).expected_outside == (2 + 5) / 41

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from helpers import EDGES, matrix_of, one_bin
+from helpers import EDGES, matrix_of, one_bin, refused
 from literal import by_bin, p_values, quantiles
+from replicate_studies import at_times
 
 import predcheck as pc
+from predcheck.errors import LIMITS
 
 
 def test_censored_fractions_and_the_number_outside_by_chance(trial):
@@ -30,3 +32,9 @@ def test_the_envelope_of_censored_quantiles_is_held_at_the_limit():
     kept = vectors[p_values(vectors) > 0.1]
     envelope = pd.concat([result.summary, result.censoring])[["global_lower", "global_upper"]]
     np.testing.assert_array_equal(envelope.T, [kept.min(axis=0), kept.max(axis=0)])
+
+
+def test_the_size_of_a_vpc_counts_each_bins_quantiles_and_censored_fraction(monkeypatch):
+    monkeypatch.setitem(LIMITS, "binned summaries × replicates", 9)
+    with refused(f"has {2 * (3 + 1) * 20} binned summaries"):
+        pc.vpc(at_times([1, 2]), np.arange(40).reshape(20, 2), bins="TIME", lloq=0.5)
