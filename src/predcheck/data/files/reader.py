@@ -24,8 +24,6 @@ def _known_encoding(name: str) -> str:
 
 
 class FileOptions(Options):
-    """What a user can state about a file."""
-
     names: Names = Field((), description="Column names in order, for a file that has none.")
     sheet: str | None = Field(None, description="The sheet of a workbook that has several.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where it is ambiguous.")

@@ -37,8 +37,6 @@ def advice_to_name(role: str) -> str:
 
 
 class ReplicateLayout(Options):
-    """What a user can state about the columns of a simulation."""
-
     x: str | None = Field(
         None, description="The simulation's x column, if named otherwise than the observed."
     )
