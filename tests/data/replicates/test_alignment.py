@@ -176,3 +176,10 @@ def test_dv_under_a_synonym(trial):
 
 def test_parts_simulated_with_one_seed_are_pointed_out(trial):
     assert "40 replicates seem to repeat" in pc.vpc(trial.observed, pd.concat([trial.simulated] * 2)).notes[0]
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_a_table_whose_records_are_all_censored_is_refused(trial, numbered):
+    simulated = trial.simulated if numbered else trial.simulated.drop(columns="REP")
+    with refused("Every record is censored"):
+        pc.vpc(trial.observed.assign(BLQ=1), simulated, lloq=1000)

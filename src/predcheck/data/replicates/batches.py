@@ -111,7 +111,8 @@ def _period_by_design(sample: Columns, design: ObservedDesign, *, is_last_try: b
     for values in identifiers:
         is_missing = values != values
         is_like_first_row &= (values == values[0]) | is_missing
-    restarts = [row for row in np.flatnonzero(is_like_first_row).tolist() if row >= design.n_required]
+    shortest = max(design.n_required, 1)  # No record is required if all are censored.
+    restarts = [row for row in np.flatnonzero(is_like_first_row).tolist() if row >= shortest]
 
     def repeats_after(period: int) -> bool:
         for values in identifiers:
@@ -131,7 +132,7 @@ def _period_by_design(sample: Columns, design: ObservedDesign, *, is_last_try: b
         return None
     # These guesses serve replicates whose rows are in different orders, or to name a fault in the second.
     for period in [design.n_required, design.n_rows, *restarts[:_MOST_GUESSES], n_rows]:
-        if period <= n_rows and holds_all_records(period):
+        if shortest <= period <= n_rows and holds_all_records(period):
             return period
     likeliest_period = restarts[0] if restarts else n_rows
     raise design.mismatch(take(sample, slice(likeliest_period)), 1)
