@@ -5,10 +5,86 @@ import pytest
 from helpers import EDGES, assert_same, matrix_of, refused, with_doses
 
 import predcheck as pc
+from predcheck.data.files import delimited
 
 
 def summary(observed, simulated, **options):
     return pc.vpc(observed, simulated, **{"pred": "PRED", "bins": EDGES, **options}).summary
+
+
+def changed(table, row, **values):
+    table = table.astype(float)
+    table.loc[row, list(values)] = list(values.values())
+    return table
+
+
+def test_a_simulation_is_streamed_not_loaded_whole(trial_files):
+    simulated = pc.vpc(*trial_files, pred="PRED", by="SEX").inputs[1]
+    assert simulated._frame is None
+
+
+@pytest.mark.parametrize("endpoints", [["cp", "effect"], [1, 2]])
+def test_nlmixr2s_row_key_and_endpoints(trial, endpoints):
+    def both(table, column, codes):
+        parts = [table.assign(**{column: codes[0]}), table.assign(**{column: codes[1]}, DV=100 * table["DV"])]
+        return pd.concat(parts).sort_index(kind="stable", ignore_index=True)
+
+    observed = both(trial.observed, "dvid", endpoints)
+    simulated = both(trial.simulated, "CMT", ["cp", "effect"]).rename(columns={"REP": "sim.id", "DV": "sim"})
+    simulated["nlmixrRowNums"] = np.resize(np.arange(1, len(observed) + 1), len(simulated))
+    simulated = simulated.sample(frac=1, random_state=1).sort_values(["sim.id", "ID", "TIME"], kind="stable")
+    expected = pc.vpc(*trial, bins=EDGES).summary
+    for table in (observed, observed.sample(frac=1, random_state=2)):
+        assert_same(pc.vpc(table[table["dvid"] == endpoints[0]], simulated, bins=EDGES).summary, expected)
+        assert_same(pc.vpc(table, simulated, bins=EDGES, filter=f"dvid == {endpoints[0]}").summary, expected)
+
+
+def test_tied_rows_whose_endpoints_are_coded_differently_are_not_paired_blindly(trial):
+    observed = pd.concat([trial.observed.assign(DVID=1), trial.observed.assign(DVID=2)], ignore_index=True)
+    simulated = pd.concat([trial.simulated.assign(DVID="cp"), trial.simulated.assign(DVID="effect")])
+    simulated = simulated.sort_values("REP", kind="stable")
+    assert pc.vpc(observed, simulated).n_replicates == 40
+    with refused("DVID"):
+        pc.vpc(observed.sample(frac=1, random_state=1), simulated)
+
+
+def test_ids_of_a_streamed_simulation_keep_their_spelling(trial, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 300)
+    for spell in ("101.{}".format, lambda i: "A30" if i == 30 else str(i)):
+        paths = [tmp_path / "observed.csv", tmp_path / "simulated.csv"]
+        for table, path in zip(trial, paths, strict=True):
+            table.assign(ID=table["ID"].map(spell)).to_csv(path, index=False)
+        result = pc.vpc(*paths)
+        assert result.n_subjects == 30
+        assert_same(result.summary, pc.vpc(*trial).summary)
+
+
+def test_two_columns_that_may_number_the_replicates(trial):
+    observed, simulated = trial
+    expected = pc.vpc(*trial).summary
+    assert_same(pc.vpc(observed, simulated.assign(NSIM=40, IREP=simulated["REP"] - 1)).summary, expected)
+    with refused("both REP and SIM"):
+        pc.vpc(observed, simulated.assign(SIM=simulated["REP"] % 2))
+
+
+def test_replicates_are_not_said_to_repeat_for_zeros_or_chance():
+    observed = pd.DataFrame({"ID": np.repeat(range(20), 4), "TIME": np.tile(range(4), 20), "DV": 1.0})
+    generator = np.random.default_rng(1)
+    assert pc.vpc(observed, generator.random((30, 80)) * observed["TIME"].to_numpy()).notes == ()
+    assert pc.vpc(observed, 1.0 * (generator.random((300, 80)) < 0.01)).notes == ()
+
+
+@pytest.mark.parametrize("column", ["CMT", "STUDY"])
+@pytest.mark.parametrize("part", [1, 2])
+def test_one_part_of_simulations_that_were_stacked(trial, column, part):
+    def second(table):
+        return table.assign(DV=100 * table["DV"], ID=table["ID"] + 100 * (column == "STUDY"))
+
+    parts = {1: trial, 2: [second(table) for table in trial]}
+    stacked = [pd.concat(each[i].assign(**{column: k}) for k, each in parts.items()) for i in (0, 1)]
+    assert_same(pc.vpc(*stacked, filter=f"{column} == {part}").summary, pc.vpc(*parts[part]).summary)
+    with refused("replicate"):
+        pc.vpc(stacked[0], stacked[1].drop(columns="REP"), filter=f"{column} == {part}")
 
 
 @pytest.mark.parametrize("numbered", [True, False])
@@ -95,12 +171,6 @@ def test_an_array_follows_its_records_when_they_are_sorted(trial):
         summary(by_time, matrix)
     assert_same(summary(by_time, pc.Replicates(matrix, observed=observed)), summary(*trial))
     assert_same(summary(by_time, matrix[:, by_time.index]), summary(*trial))
-
-
-def changed(table, row, **values):
-    table = table.astype(float)
-    table.loc[row, list(values)] = list(values.values())
-    return table
 
 
 @pytest.mark.parametrize("numbered", [True, False])
