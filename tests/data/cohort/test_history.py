@@ -70,3 +70,20 @@ def test_a_status_beside_a_next_state_is_never_ignored():
     with refused("state status='status'"):
         summary(history, predictions)
     assert summary(pc.History(history, status="status"), predictions)["observed"][0] == 0.5
+
+
+@pytest.mark.parametrize("ids", [(1, 2, 3), ("a", "b", "c")])
+def test_the_filter_may_remove_a_subject_whose_stays_are_faulty(ids):
+    first, second, faulty = ids
+    history = stays(
+        (first, 0, 2, "Well", "Dead"),
+        (second, 0, 3, "Well", None),
+        (faulty, 0, 1, "Well", None),
+        (faulty, 2, 3, "Well", "Dead"),
+    ).assign(site=["A", "A", "B", "B"])
+    predictions = flat_predictions(ids, [2.5], ["Dead"])
+    result = pc.horizon_error(history, predictions, filter="site == A")
+    assert result.n_subjects == 2
+    assert result.exclusions.to_numpy().tolist() == [["filter site == A", 1]]
+    with refused("a gap between stays"):
+        pc.horizon_error(history, predictions, filter="site == B")

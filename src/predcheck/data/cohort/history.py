@@ -119,7 +119,8 @@ class History:
         return part, filtered.subjects_removed(self.ids)
 
     def _is_constant_within_subjects(self, name: str) -> bool:
-        return bool(self.table.column(name).groupby(self.ids.array).nunique().max() <= 1)
+        by_subject = self.table.column(name).groupby(self.ids.to_numpy(), sort=False)
+        return bool(by_subject.nunique().max() <= 1)
 
 
 HistoryLike = TableLike | History
