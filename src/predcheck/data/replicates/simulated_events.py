@@ -55,7 +55,8 @@ class SimulatedEvents:
         n_courses = observed.n_courses
         check_limit("simulated rows of events or of another design", n_replicates * n_courses, table.name)
         position = np.where(course >= 0, replicate * n_courses + course, -1)
-        simulated_subject = np.where(is_followed, replicate * observed.n_subjects + subject, -1)
+        is_placed = is_followed & (replicate >= 0)
+        simulated_subject = np.where(is_placed, replicate * observed.n_subjects + subject, -1)
         outcomes = rows.outcomes(simulated_subject, position, (n_replicates, n_courses), options.occurrence)
         _refuse_absent_courses(outcomes, observed, table)
         first_rows = first_row_of_each(position, min(n_replicates, 2) * n_courses).reshape(-1, n_courses)

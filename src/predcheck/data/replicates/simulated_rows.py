@@ -43,7 +43,7 @@ def simulated_rows(
 
 
 def numbered_replicates(table: Table, columns: SimulatedColumns, in_use: Bools) -> Ints:
-    """Each row's replicate, counted from 0, by the column that numbers them.
+    """Each row's replicate, counted from 0, by the column that numbers them. A row not in use may have −1.
 
     The parts of a simulation may each count from 1. A number that comes back for the same subjects and
     endpoints, with time starting again, is therefore a new replicate.
@@ -53,16 +53,16 @@ def numbered_replicates(table: Table, columns: SimulatedColumns, in_use: Bools) 
     table.refuse_rows(in_use & (numbers < 0), columns.replicate, "is empty")
     # A run is some consecutive rows with one number. No number is −2, so the first row starts one.
     run_starts = np.flatnonzero(np.diff(numbers, prepend=-2))
-    n_runs = len(run_starts)
-    n_numbers = int(numbers.max()) + 1
-    if n_runs == n_numbers or n_numbers == 1 or columns.x is None:
+    number_of_run = numbers[run_starts]
+    comes_back = pd.Index(number_of_run).duplicated(keep=False) & (number_of_run >= 0)
+    if not comes_back.any() or numbers.max() == 0:
         return numbers
     bounds = np.append(run_starts, len(numbers))
-    return_of_first = next(run for run in range(1, n_runs) if numbers[run_starts[run]] == numbers[0])
-    first_run = slice(bounds[0], bounds[1])
-    later_run = slice(bounds[return_of_first], bounds[return_of_first + 1])
+    first, later = np.flatnonzero(number_of_run == number_of_run[comes_back][0])[:2]
+    first_run = slice(bounds[first], bounds[first + 1])
+    later_run = slice(bounds[later], bounds[later + 1])
     if _starts_anew(table, columns, first_run, later_run):
-        return np.repeat(np.arange(n_runs), np.diff(bounds))
+        return np.repeat(np.arange(len(run_starts)), np.diff(bounds))
     return numbers
 
 
