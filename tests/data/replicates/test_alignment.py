@@ -253,3 +253,11 @@ def test_a_table_whose_records_are_all_censored_is_refused(trial, numbered):
     simulated = trial.simulated if numbered else trial.simulated.drop(columns="REP")
     with refused("Every record is censored"):
         pc.vpc(trial.observed.assign(BLQ=1), simulated, lloq=1000)
+
+
+def test_nested_lists_of_labels_are_an_array_and_no_paths():
+    observed = pd.DataFrame({"ID": range(4), "TIME": 1, "DV": ["mild", "severe"] * 2})
+    labels = np.random.default_rng(1).choice(["mild", "severe"], (40, 4))
+    assert_same(
+        pc.categorical_vpc(observed, labels.tolist()).summary, pc.categorical_vpc(observed, labels).summary
+    )

@@ -90,7 +90,7 @@ def as_table(source: object, role: str, options: FileOptions | None = None) -> T
 def is_path(source: object) -> TypeGuard[FilePath | Sequence[FilePath]]:
     """Whether it is a path, or a list of paths."""
     if isinstance(source, list | tuple):
-        return len(source) > 0 and all(map(is_path, source))
+        return len(source) > 0 and all(isinstance(item, str | PathLike) for item in source)
     return isinstance(source, str | PathLike)
 
 
