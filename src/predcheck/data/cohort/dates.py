@@ -19,7 +19,7 @@ _YEAR_FIRST = r"\d{4}(?:[-/.]\d|\d{4}$)"
 _ISO = r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?"
 _YEAR_LAST = r"^(?P<first>\d{1,2})[-/. ]+(?P<second>\d{1,2})[-/. ]+(?:\d{2}|\d{4})\b"
 _BARE_NUMBER = r"\d*\.?\d*"
-# Spreadsheets count days from 1900 and SAS from 1960. This range holds the dates of any study in both.
+# Spreadsheets count days from 1900 and SAS from 1960. In both, this range covers 1988 to 2118.
 _DAY_NUMBERS = (10_000, 80_000)
 
 

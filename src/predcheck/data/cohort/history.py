@@ -1,6 +1,6 @@
 """An event history as the user holds it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,7 +13,6 @@ from predcheck.data.cohort.history_columns import HistoryColumns
 from predcheck.data.cohort.history_layout import HistoryLayout
 from predcheck.data.cohort.history_rows import read_rows
 from predcheck.data.cohort.stays import Stays, checked_stays
-from predcheck.data.tables.conditions import Condition
 from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.reading import TableLike, as_table
 from predcheck.data.tables.table import Table
@@ -95,7 +94,7 @@ class History:
         history.whole = self.whole
         return history
 
-    def readable_part(self, conditions: Iterable[Condition]) -> tuple["History", list[tuple[str, int]]]:
+    def readable_part(self, subject_filter: Filter) -> tuple["History", list[tuple[str, int]]]:
         """The history or, where its faults lie in rows that the filter removes, the rest of it.
 
         Also gives the number of subjects that each condition removed in that case.
@@ -103,7 +102,7 @@ class History:
         try:
             self.stays  # noqa: B018
         except InputError:
-            row_filter = Filter(tuple(conditions)).within(self.table)
+            row_filter = subject_filter.within(self.table)
             if self._columns.has_stays:
                 # A value that changes counts at the origin, which takes the stays to find.
                 row_filter = row_filter.on_columns(self._is_constant_within_subjects)

@@ -41,9 +41,9 @@ class HasShape(Protocol):
     def __len__(self) -> int: ...
 
 
-ProbabilitiesLike = (
-    Values | HasShape | Sequence[float | HasShape | Sequence[float | HasShape | Sequence[float]] | None]
-)
+_OfOneHorizon = float | HasShape | Sequence[float]
+_OfOneSubject = float | HasShape | Sequence[_OfOneHorizon] | None
+ProbabilitiesLike = Values | HasShape | Sequence[_OfOneSubject]
 """An array or nested lists with subjects along the first axis, or a vector of any library."""
 
 

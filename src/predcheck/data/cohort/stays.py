@@ -78,12 +78,8 @@ def checked_stays(rows: HistoryRows, table_name: str, stated_absorbing: Sequence
     )
     _refuse(stays, stop < start, table_name, "a time before its start. Correct the times")
     if rows.is_one_row_each:
-        _refuse(
-            stays,
-            ~is_first,
-            table_name,
-            "more than one row. Keep one with a filter, or give start and stop times",
-        )
+        second_row = "more than one row. Keep one with a filter, or give start and stop times"
+        _refuse(stays, ~is_first, table_name, second_row)
     _refuse_broken_paths(stays, is_first, table_name)
     return _without_time_in_absorbing(stays, stated_absorbing, is_first, table_name)
 
@@ -96,25 +92,26 @@ def _states_after_events(to: Ints, is_first: Bools, initial: int) -> Ints:
 
 
 def _refuse(stays: Stays, bad: Bools, table_name: str, problem: str) -> None:
+    """Name the subjects of the bad stays, if any. `problem` completes "2 subjects with ..."."""
     if bad.any():
         raise InputError(f"{table_name}: {some_subjects(stays.ids[stays.subject[bad]])} with {problem}.")
 
 
 def _refuse_broken_paths(stays: Stays, is_first: Bools, table_name: str) -> None:
     """Each later stay of a subject must start when and where the one before it ended."""
+    is_later = ~is_first
     previous_stop = np.roll(stays.stop, 1)
+    overlap = "stays that overlap. Each must start when the last one stopped"
+    _refuse(stays, is_later & (stays.start < previous_stop), table_name, overlap)
+    gap = "a gap between stays. Fill it, or censor the subject at the gap"
+    _refuse(stays, is_later & (stays.start > previous_stop), table_name, gap)
+
     previous_ending = np.roll(ending_states(stays.state, stays.to), 1)
-    faults = {
-        "stays that overlap. Each must start when the last one stopped": stays.start < previous_stop,
-        "a gap between stays. Fill it, or censor the subject at the gap": stays.start > previous_stop,
-    }
     wrong_state = (
         "a stay that starts in another state than the last one ended in. Correct from or to, "
         f"in which the states are {listing(stays.states)}"
     )
-    faults[wrong_state] = stays.state != previous_ending
-    for problem, is_faulty in faults.items():
-        _refuse(stays, is_faulty & ~is_first, table_name, problem)
+    _refuse(stays, is_later & (stays.state != previous_ending), table_name, wrong_state)
 
 
 def _without_time_in_absorbing(

@@ -1,7 +1,7 @@
 """One condition of a filter, such as "DVID == 2". It is parsed, never run as code."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -19,7 +19,6 @@ from predcheck.words import label, nearest
 
 _ORDERINGS: dict[str, np.ufunc] = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _NEGATIONS = ("!=", "not in")
-_USUAL_NOTATION = Notation()
 _DECIMAL_POINTS = Notation.of((), stated=".")
 
 _CONDITION = re.compile(
@@ -122,35 +121,10 @@ class Condition:
         same_text = named_texts[:, None] == texts
         named_numbers = numbers_or_missing(pd.Series(self.values), "", _DECIMAL_POINTS)
         same_number = named_numbers[:, None] == numbers
-        return np.where(same_text.any(axis=1, keepdims=True), same_text, both_missing | same_number)
+        is_spelt_so = same_text.any(axis=1, keepdims=True)
+        return np.asarray(np.where(is_spelt_so, same_text, both_missing | same_number))
 
 
 def _joins_conditions(text: str) -> bool:
     """Whether the text has an "and" or an "or" outside quotes."""
     return bool(re.search(_CONJUNCTION, re.sub(_QUOTED, "", text)))
-
-
-def failures(
-    conditions: Iterable[tuple[Condition, pd.Series]], candidates: Bools, notation: Notation = _USUAL_NOTATION
-) -> list[tuple[str, Bools]]:
-    """For each condition and its column, the reason and the rows that it is the first to remove.
-
-    Text where a number is compared is an error only in `candidates` that no condition on labels removes.
-    So the conditions on labels are tested first, in whatever order they were given.
-    """
-    columns = list(conditions)
-    meets = {}
-    needed = candidates
-    for condition, column in columns:
-        if not condition.is_ordering:
-            meets[condition] = condition.holds(column, candidates, notation)
-            needed = needed & meets[condition]
-
-    removals = []
-    remaining = np.ones(len(candidates), bool)
-    for condition, column in columns:
-        if condition.is_ordering:
-            meets[condition] = condition.holds(column, needed, notation)
-        removals.append((f"filter {condition.text}", remaining & ~meets[condition]))
-        remaining = remaining & meets[condition]
-    return removals

@@ -8,7 +8,7 @@ import pandas as pd
 
 from predcheck.arrays import Bools
 from predcheck.data.files.spelling import Notation
-from predcheck.data.tables.conditions import Condition, failures
+from predcheck.data.tables.conditions import Condition
 from predcheck.data.tables.table import Table
 
 ColumnByName = Callable[[str], pd.Series]
@@ -79,13 +79,23 @@ class Filter:
     def apply(self, column: ColumnByName, candidates: Bools, notation: Notation) -> Filtered:
         """Test every row.
 
-        `candidates` are the rows that would be used but for the filter. Only there is text an error in a
-        column that is compared with a number.
+        `candidates` are the rows that would be used but for the filter. Text where a number is compared is an
+        error only in those of them that no condition on labels removes, so such conditions are tested first.
         """
-        removals = failures(
-            [(condition, column(condition.column)) for condition in self], candidates, notation
-        )
+        columns = {condition: column(condition.column) for condition in self}
+        meets = {}
+        needed = candidates
+        for condition in self:
+            if not condition.is_ordering:
+                meets[condition] = condition.holds(columns[condition], candidates, notation)
+                needed = needed & meets[condition]
+        for condition in self:
+            if condition.is_ordering:
+                meets[condition] = condition.holds(columns[condition], needed, notation)
+
         passes = np.ones(len(candidates), bool)
-        for _, removed in removals:
-            passes &= ~removed
+        removals = []
+        for condition in self:
+            removals.append((f"filter {condition.text}", passes & ~meets[condition]))
+            passes &= meets[condition]
         return Filtered(passes, removals)

@@ -255,6 +255,7 @@ class Table:
         for position, (name, column) in enumerate(frame.items()):
             if column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
                 column = typed_column(column, str(name), self.notation, self.where(str(name)))
+            # The stubs leave out that a Series may be set.
             frame.isetitem(position, with_whole_numbers(column))  # type: ignore[arg-type]
         return self.with_frame(frame)
 
