@@ -141,3 +141,13 @@ def test_a_rise_is_positive_even_if_the_mean_lower_bound_is_above_the_reference(
     records = at_times([0, 1, 2], PRED=[1, 2, 21], LEAST=[0, 1, 20])
     bins = pc.vpc(records, pred="PRED", lower_bound="LEAST", bins=1).bins
     assert bins["pred_change"][0] == pytest.approx(20 / (7 - 2))
+
+
+def test_censored_records_without_a_prediction_do_not_make_a_slope_clearer():
+    x = np.repeat([0.0, 1], 3)
+    pred = 4 + 2.9 * np.sqrt(2 / 3) * (x - 0.5) + np.tile([-1, 0, 1], 2)
+    censored = at_times([0.5] * 4, PRED=0.3).assign(DV=0)
+    bins = pc.vpc(pd.concat([at_times(x, PRED=pred), censored]), pred="PRED", lloq=0.5, bins=1).bins
+    line = stats.linregress(x, pred)
+    assert (line.slope / line.stderr, bins["pred_change"][0]) == pytest.approx((2.9, line.slope / 4))
+    assert not bins["steep"][0]

@@ -75,8 +75,9 @@ def sparseness(
 def steepness(binned: Binned, pred: Floats, scale: Floats) -> dict[str, Values]:
     """The change b·(x_max − x_min)/|scale| across each bin, with b the least-squares slope of pred on x.
 
-    `pred` is in bin order. Doses spread predictions without a trend, so a steep bin must also have a slope
-    of 3 standard errors: t² = (n − 2)·cov²/(var_x·var_pred − cov²) ≥ 9.
+    `pred` is in bin order, with NaN for the records that stay out of the line. Doses spread predictions
+    without a trend, so a steep bin must also have a slope of 3 standard errors:
+    t² = (n − 2)·cov²/(var_x·var_pred − cov²) ≥ 9.
     """
     bins = binned.runs
     x = np.where(np.isnan(pred), np.nan, binned.study.x[binned.order])
@@ -89,7 +90,7 @@ def steepness(binned: Binned, pred: Floats, scale: Floats) -> dict[str, Values]:
     x_min, x_max = binned.extents
     slope = ratio(covariance, x_variance)
     change = np.where(x_max > x_min, ratio(slope * (x_max - x_min), np.abs(scale)), 0)
-    degrees_of_freedom = bins.counts - 2
+    degrees_of_freedom = bins.count(~np.isnan(pred)) - 2
     unexplained = x_variance * pred_variance - covariance**2
     is_clear = (degrees_of_freedom > 0) & (
         degrees_of_freedom * covariance**2 >= _CLEAR_SLOPE**2 * unexplained
