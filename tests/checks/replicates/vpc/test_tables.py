@@ -1,6 +1,7 @@
 """The tables of a VPC's bins and records, in worked examples."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import one_bin
 from replicate_studies import at_times
@@ -27,3 +28,15 @@ def test_censored_records_are_counted_and_show_no_value(pred, n_ranked):
     assert list(result.records["censored"]) == ["below", "below", "", "", "above"]
     for column in ("y", "corrected"):
         np.testing.assert_array_equal(result.records[column], [np.nan, np.nan, 3, 4, np.nan])
+
+
+@pytest.mark.parametrize("placeholder", [0, np.nan])
+def test_the_simulated_mean_leaves_out_what_stands_after_a_dropout(placeholder):
+    observed = at_times([0, 1, 2], ID=range(3), GONE=0)
+    matrix = np.resize([-1.0, 1], 20)[:, None] + [4, 5, 6]
+    is_flagged = np.zeros((20, 3), int)
+    is_flagged[:10, 2] = 1
+    simulated = pd.concat([observed] * 20).assign(
+        DV=np.where(is_flagged, placeholder, matrix).ravel(), GONE=is_flagged.ravel()
+    )
+    assert pc.vpc(observed, simulated, dropout="GONE", bins=1).bins["pred_change"][0] == pytest.approx(2 / 5)

@@ -9,6 +9,7 @@ from predcheck.checks.replicates.pipeline.limits import SIDE_NAMES
 from predcheck.checks.replicates.vpc import diagnostics
 from predcheck.checks.replicates.vpc.binned_vpc import BinnedVpc
 from predcheck.numerics.replicates.bands import Band
+from predcheck.numerics.shared.ratios import ratio
 
 _REPLICATES_FOR_TREND = 20
 _SDS_IN_RANGE = 4
@@ -45,11 +46,11 @@ def censoring_table(vpc: BinnedVpc, comparison: Comparison) -> pd.DataFrame:
 def _uncorrected_trend(vpc: BinnedVpc) -> dict[str, Values]:
     """Without pred, the mean of a few replicates stands in for it."""
     binned = vpc.binned
-    replicates = vpc.prepared.replicates
-    if replicates is None:
+    if vpc.prepared.replicates is None or vpc.simulated is None:
         pred = np.full(len(binned.order), np.nan)
     else:
-        pred = replicates.outcome.select(binned.order).copy(slice(_REPLICATES_FOR_TREND)).mean(axis=0)
+        values = vpc.simulated.block(slice(_REPLICATES_FOR_TREND)).values
+        pred = ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))
     return diagnostics.steepness(binned, pred, scale=binned.runs.median(np.abs(pred)))
 
 
