@@ -93,10 +93,7 @@ class EventRows:
         end[position[events]] = self.times[events]
         ends_in_event = np.zeros(len(end), bool)
         ends_in_event[position[events]] = True
-
-        had_event = np.zeros(subject.max() + 2, bool)  # The last entry takes the subject −1.
-        had_event[subject[(position >= 0) & ends_in_event[position]]] = True
-        self._refuse_uncounted_follow_up(subject, had_event[subject])
+        self._refuse_uncounted_follow_up(subject, events)
         return Outcomes(end.reshape(shape), ends_in_event.reshape(shape))
 
     def _counted_events(self, events: Ints, position: Ints, occurrence: int) -> Ints:
@@ -109,15 +106,20 @@ class EventRows:
         n_events = np.diff(first_of_course, append=len(events))
         return events[first_of_course[n_events >= occurrence] + occurrence - 1]
 
-    def _refuse_uncounted_follow_up(self, subject: Ints, had_event: Bools) -> None:
+    def _refuse_uncounted_follow_up(self, subject: Ints, events: Ints) -> None:
         """Refuse where a subject's only sign of censoring is a row that is no observation.
 
         Leaving such rows out would drop the subjects without an event, or end their follow-up early.
-        `had_event` says for each row whether its subject had the event that counts.
+        `events` are the rows of the events that count.
         """
         account = self.account
         table = account.table
-        is_doubtful = ~account.in_use & account.passes_filter & (account.kinds != COMMENT) & ~had_event
+        is_doubtful = ~account.in_use & account.passes_filter & (account.kinds != COMMENT)
+        if not is_doubtful.any():
+            return
+        had_event = np.zeros(subject.max() + 2, bool)  # The last entry takes the subject −1.
+        had_event[subject[events]] = True
+        is_doubtful &= ~had_event[subject]
         if not is_doubtful.any():
             return
         # A dose is not meant as a sign of follow-up.

@@ -48,15 +48,17 @@ class SimulatedEvents:
         is_followed = has_course[subject]
         n_unpaired = account.leave_out(~is_followed, "no observed subject")
         rows = EventRows.of(account, columns.x or options.time, columns.y)
-        course = np.where(account.in_use, _courses(observed, rows, subject, options), -1)
+        course = _courses(observed, rows, subject, options)
+        course[~account.in_use] = -1
         n_unpaired += int((account.in_use & (course < 0)).sum())
 
         n_replicates = int(replicate.max()) + 1
         n_courses = observed.n_courses
         check_limit("simulated rows of events or of another design", n_replicates * n_courses, table.name)
-        position = np.where(course >= 0, replicate * n_courses + course, -1)
-        is_placed = is_followed & (replicate >= 0)
-        simulated_subject = np.where(is_placed, replicate * observed.n_subjects + subject, -1)
+        position = replicate * n_courses + course
+        position[course < 0] = -1
+        simulated_subject = replicate * observed.n_subjects + subject
+        simulated_subject[~is_followed | (replicate < 0)] = -1
         outcomes = rows.outcomes(simulated_subject, position, (n_replicates, n_courses), options.occurrence)
         _refuse_absent_courses(outcomes, observed, table)
         first_rows = first_row_of_each(position, min(n_replicates, 2) * n_courses).reshape(-1, n_courses)
