@@ -52,7 +52,7 @@ error-rates: .venv/.tools
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/error_rates.py
 
 mutants: .venv/.tools
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/mutate.py $(NUMERIC_TESTS)
+	OPENBLAS_NUM_THREADS=1 SECONDS_A_MUTANT=60 $(BIN)/python tools/mutate.py $(NUMERIC_TESTS)
 
 site: .venv/.tools
 	$(BIN)/python tools/build_docs.py --site

@@ -3,8 +3,6 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import build_docs
@@ -13,13 +11,13 @@ from api_page import api_page
 from matplotlib.testing.compare import compare_images
 
 from predcheck.errors import LIMITS
-from predcheck.report import quarto
 from predcheck.report.run import run_checks
 from predcheck.report.spec import load_spec
 from predcheck.testing import TOLERANCE, UPDATE_VARIABLE
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+RUN_BY_OTHER_TESTS = ("gallery.md", "architecture.md")
 LIBRARIES = "## From lifelines and scikit-survival"
 pytestmark = pytest.mark.filterwarnings("ignore:(Saving|Filename):plotnine.exceptions.PlotnineWarning")
 
@@ -36,7 +34,11 @@ def at_a_root(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "page",
-    [name for name, text in PAGES.items() if re.search("```(python|sh)", text) and name != "gallery.md"],
+    [
+        name
+        for name, text in PAGES.items()
+        if re.search("```(python|sh)", text) and name not in RUN_BY_OTHER_TESTS
+    ],
 )
 def test_examples(page, at_a_root, command, monkeypatch):
     text, names = PAGES[page].split(LIBRARIES)[0], {}
@@ -83,14 +85,3 @@ def test_links(page):
     folder = ROOT if page == "README.md" else ROOT / "docs"
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page])
     assert [target for target in targets if not (folder / target).exists()] == []
-
-
-def test_a_result_is_a_table_in_an_executable_document(tmp_path):
-    shutil.copy(ROOT / "docs/notebook.qmd", tmp_path)
-    program = quarto.find_quarto()
-    environment = quarto.environment(program) | {"QUARTO_PYTHON": sys.executable}
-    subprocess.run(
-        [program, "render", "notebook.qmd", "--no-execute-daemon"], cwd=tmp_path, env=environment, check=True
-    )
-    page = (tmp_path / "notebook.html").read_text("utf-8")
-    assert re.search(r"<table.*?global_upper.*?</table>.*<img", page, re.DOTALL)

@@ -25,6 +25,10 @@ TYPES = {
     "SimulatedLike": "A table of replicates, an array of replicates × records, or `Replicates`.",
     "HistoryLike": "A table of event histories, or `History`.",
     "PredictionsLike": "A table or an array of predictions, `Predictions`, or a mapping of models to these.",
+    "SimulationSource": "What `SimulatedLike` allows, or a finished result to draw.",
+    "CohortSource": "What `HistoryLike` allows, or a finished result to draw.",
+    "LayerData": "A frame, or a function of the plot's frame.",
+    "BandShape": '`"ribbon"` or `"box"`.',
     "NamesLike": "One text, or several.",
     "NumbersLike": "One number, several, or several in one text with commas.",
     "LevelsLike": "One value of a column, or several.",
@@ -159,7 +163,7 @@ def _groups() -> dict[str, dict[str, Any]]:
     groups = {
         "Checks": _public(*(check.function_place for check in checks)),
         "Results": results | _public(*(check.result_place for check in checks)),
-        "Figures": _public("plot", "plot_data", "theme_predcheck"),
+        "Figures": _public("plot", "plot_data", "theme_predcheck", "caption", "tables"),
         "Stats and geoms": _public(*(place for check in checks for place in check.layer_places)),
         "Testing": {
             f"testing.{each.__name__}": each for each in (testing.figure_test, testing.assert_snapshot)
