@@ -1,6 +1,7 @@
 """The prediction by which each record is corrected."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import EDGES, assert_same, matrix_of, one_bin, refused
 
@@ -65,3 +66,17 @@ def test_censored_records_keep_their_predictions_if_nine_in_ten_lie_within_their
     scaled_by = 10.5 if is_replaced else 1.9
     assert result.summary["upper"][0] == pytest.approx(20 * max(10 / scaled_by, 1))
     assert any("likelihood" in note for note in result.notes) == is_replaced
+
+
+@pytest.mark.parametrize("after_dropout", [0, np.nan])
+def test_the_stand_in_for_a_likelihood_takes_no_value_from_after_a_dropout(after_dropout):
+    """The censored record's replicates are 18, 20 and 22, and two more have dropped out."""
+    observed = one_bin([10, 0], PRED=[10, 0.01], GONE=[0, 0])
+    values = [[9, 18], [10, 20], [11, 22], [10, after_dropout], [10, after_dropout]]
+    simulated = pd.concat(
+        observed.drop(columns="PRED").assign(REP=number, DV=row, GONE=[0, int(number > 2)])
+        for number, row in enumerate(values)
+    )
+    options = {"pred": "PRED", "correction": "proportional", "lloq": 0.5, "dropout": "GONE", "quantiles": [0]}
+    result = pc.vpc(observed, simulated, interval=0.8, **options)
+    assert result.summary["lower"][0] == pytest.approx(18 * 10 / 20)

@@ -43,13 +43,19 @@ def _look_like_predictions(pred: Floats, replicates: Draws) -> bool:
 
 
 def record_predictions(
-    study: Study, column: str, options: VpcOptions, *, is_censored: Bools, lacks_replicates: Bools
+    study: Study,
+    column: str,
+    options: VpcOptions,
+    *,
+    is_censored: Bools,
+    lacks_replicates: Bools,
+    present_values: Callable[[], Draws],
 ) -> RecordPredictions:
     """The column's values, mended where a censored record's cannot be trusted.
 
     Under the M3 likelihood, NONMEM prints a probability as the PRED of a censored record. Such records take
     the simulation's PRED. Without one they stay out of the reference, and keep their own value only if the
-    values look like predictions.
+    values look like predictions. `present_values` gives the replicates, with NaN after a dropout.
     """
     simulated_pred = study.simulated_column(column)
     _require_one_source(study, column, options, simulated_pred)
@@ -64,9 +70,9 @@ def record_predictions(
 
     for_reference = np.where(is_censored, np.nan, pred)
     if study.aligned and is_doubtful.any():
-        replicates = study.simulated.select(is_doubtful)
+        replicates = present_values().select(is_doubtful)
         if not _look_like_predictions(pred[is_doubtful], replicates):
-            pred[is_doubtful] = np.median(replicates.copy(), axis=0)
+            pred[is_doubtful] = np.nanmedian(replicates.copy(), axis=0)
             return RecordPredictions(pred, for_reference, is_doubtful)
     return RecordPredictions(pred, for_reference, no_stand_ins)
 

@@ -69,6 +69,7 @@ class VpcRecords:
             self.options,
             is_censored=is_censored,
             lacks_replicates=self.lacks_replicates,
+            present_values=partial(self._present_values, slice(None)),
         )
         is_needed = ~self.lacks_replicates if study.aligned else ~is_censored
         is_known = np.isfinite(predictions.values) & (self.lower_bound < np.inf)
