@@ -83,6 +83,7 @@ class CalibrationResult(CohortResult):
 
     check: ClassVar[str] = "calibration"
     own_keys = (HORIZON, STATE)
+    main_columns = ("observed", "predicted", "oe", "intercept", "slope", "ici")
     aggregates = ("summary", "exclusions", "censoring", "curves", "groups", "distribution")
 
     options: SmoothOptions

@@ -53,6 +53,7 @@ class ScoresResult(CohortResult):
 
     check: ClassVar[str] = "scores"
     own_keys = (HORIZON, STATE, SCORE)
+    main_columns = ("brier", "ipa", "auc", "auc_lower", "auc_upper")
     aggregates = ("summary", "exclusions", "censoring", "differences")
 
     differences: pd.DataFrame

@@ -69,6 +69,7 @@ class SubgroupResult(CohortResult):
 
     check: ClassVar[str] = "subgroup_error"
     own_keys = (HORIZON, STATE, VARIABLE, LEVEL)
+    main_columns = ("n", "error", "lower", "upper")
     aggregates = ("summary", "exclusions", "censoring")
 
     options: SubgroupOptions

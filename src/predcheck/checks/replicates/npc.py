@@ -64,6 +64,7 @@ class NpcResult(SimulationResult):
 
     check: ClassVar[str] = "npc"
     own_keys = (BIN, LEVEL, SIDE)
+    main_columns = ("x", "observed", "lower", "upper", "position")
     aggregates = ("summary", "exclusions", "bins")
 
     options: NpcOptions

@@ -146,4 +146,6 @@ def bins_without_extremes(
 
     bins = with_rounded_ends(bins)
     bins["span"] = bins["x_max"] - bins["x_min"]
+    if "bin_name" in bins:  # The text of one subject's bin may be an id, a date or a remark.
+        bins.loc[bins["n_subjects"] == 1, "bin_name"] = ""
     return [bins, *(with_rounded_ends(table) for table in others)]

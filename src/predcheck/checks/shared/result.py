@@ -14,7 +14,7 @@ from predcheck.checks.shared.keys import Key
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
 from predcheck.options import Options
-from predcheck.words import listing
+from predcheck.words import count, listing
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -39,6 +39,8 @@ class Result:
     """The keys that the check adds after the strata. A table may have only some of them."""
     aggregates: ClassVar[Collection[str]] = ()
     """The tables that, after `without_individuals`, describe no subject. Any other is taken to."""
+    main_columns: ClassVar[Sequence[str]] = ()
+    """The columns of the summary that fit on a page beside its keys. With none named, all do."""
 
     options: Options
     stratum_keys: tuple[Key, ...]
@@ -119,9 +121,17 @@ class Result:
 
     def _repr_html_(self) -> str:
         """How a notebook or a Quarto document shows the result."""
-        table = self.summary.to_html(index=False, max_rows=60, na_rep="", float_format="{:.4g}".format)
-        remarks = "".join(f"<p>{escape(remark)}</p>" for remark in self._remarks())
-        return f"<p>{self._heading()}</p>{table}{remarks}"
+        shown = self.summary
+        if self.main_columns:
+            shown = shown[[*(key.name for key in self.keys_of(shown)), *self.main_columns]]
+        table = shown.to_html(index=False, max_rows=60, na_rep="", float_format="{:.4g}".format)
+
+        remarks = self._remarks()
+        n_further = len(self.summary.columns) - len(shown.columns)
+        if n_further:
+            remarks.insert(0, f"The summary has {count(n_further, 'further column')}.")
+        paragraphs = "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
+        return f"<p>{self._heading()}</p>{table}{paragraphs}"
 
     def __deepcopy__(self, memo: object) -> "Result":
         """plotnine copies a layer's arguments several times, and a frozen result can be shared instead."""

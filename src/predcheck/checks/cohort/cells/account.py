@@ -5,6 +5,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from predcheck.arrays import Ints
 from predcheck.checks.cohort.cells.cell import Columns
 from predcheck.checks.cohort.cells.censoring import BY_COX, BY_RISK
 from predcheck.checks.cohort.cells.cohort import Cohort
@@ -28,12 +29,18 @@ class Account(TypedDict):
     id_columns: tuple[str, ...]
     n_subjects: int
     start_states: tuple[str, ...]
+    all_states: tuple[str, ...]
+    absorbing_states: tuple[str, ...]
 
 
 def censoring_columns(group: Group) -> Columns:
     """Give a group's row of the `censoring` table."""
     censoring = group.censoring
     return {"adjustment": censoring.method, "n_strata": censoring.n_strata, "p_value": censoring.p_value}
+
+
+def _names(cohort: Cohort[CohortOptions], state_codes: Ints) -> tuple[str, ...]:
+    return tuple(sorted(cohort.state_names[code] for code in state_codes.tolist()))
 
 
 def account_of(cohort: Cohort[CohortOptions], censoring: pd.DataFrame | None = None) -> Account:
@@ -47,6 +54,7 @@ def account_of(cohort: Cohort[CohortOptions], censoring: pd.DataFrame | None = N
     tables = [members.history.whole.table, *(source.whole_table for source in sources)]
     id_columns = [members.history.id_column, *(source.layout.id for source in sources)]
     start_states = np.flatnonzero(np.bincount(members.entry.paths.initial))
+    is_absorbing = members.history.stays.absorbing
     return Account(
         stratum_keys=cohort.stratum_keys,
         exclusions=exclusion_table(members.entry.exclusions),
@@ -56,7 +64,9 @@ def account_of(cohort: Cohort[CohortOptions], censoring: pd.DataFrame | None = N
         stratum_sizes=tuple(np.bincount(cohort.subgroups.codes).tolist()),
         id_columns=tuple(name for name in id_columns if name),
         n_subjects=len(members),
-        start_states=tuple(sorted(cohort.state_names[code] for code in start_states.tolist())),
+        start_states=_names(cohort, start_states),
+        all_states=_names(cohort, np.arange(len(is_absorbing))),
+        absorbing_states=_names(cohort, np.flatnonzero(is_absorbing)),
     )
 
 

@@ -43,11 +43,15 @@ class CohortResult(Result):
         The number of subjects in the cohort.
     start_states : tuple of str
         The states that they were in at the origin.
+    all_states, absorbing_states : tuple of str
+        The states of the history, and those of them that nobody leaves.
     """
 
     options: CohortOptions
     n_subjects: int
     start_states: tuple[str, ...]
+    all_states: tuple[str, ...]
+    absorbing_states: tuple[str, ...]
     censoring: pd.DataFrame
 
 

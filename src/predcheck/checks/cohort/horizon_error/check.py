@@ -55,6 +55,7 @@ class HorizonResult(CohortResult):
 
     check: ClassVar[str] = "horizon_error"
     own_keys = (HORIZON, STATE)
+    main_columns = ("observed", "predicted", "error", "lower", "upper", "n_at_risk")
     aggregates = ("summary", "exclusions", "censoring", "spans", "coherence", "findings")
 
     options: HorizonOptions

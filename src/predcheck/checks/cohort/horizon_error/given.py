@@ -71,6 +71,8 @@ def given_estimates(source: HistoryLike, options: ErrorOptions) -> tuple[pd.Data
         id_columns=(),
         n_subjects=0,
         start_states=(),
+        all_states=(),
+        absorbing_states=(),
     )
     return summary[is_kept].sort_values([*strata, HORIZON.name], kind="stable", ignore_index=True), account
 

@@ -53,6 +53,7 @@ class CategoricalResult(SimulationResult):
 
     check: ClassVar[str] = "categorical_vpc"
     own_keys = (BIN, CATEGORY)
+    main_columns = ("x", "observed", "lower", "median", "upper", "position")
     aggregates = ("summary", "exclusions", "bins")
 
     options: CategoricalOptions

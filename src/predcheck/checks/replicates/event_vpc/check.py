@@ -56,6 +56,7 @@ class EventResult(SimulationResult):
 
     check: ClassVar[str] = "event_vpc"
     own_keys = (TIME,)
+    main_columns = ("time", "observed", "lower", "median", "upper", "position", "n_at_risk")
     aggregates = ("summary", "exclusions")
 
     options: EventVpcOptions

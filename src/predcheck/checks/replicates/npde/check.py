@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from predcheck.arrays import Floats, Values
+from predcheck.arrays import Floats, Ints, Values
 from predcheck.checks.replicates.npde.distribution_tests import distribution_tests
 from predcheck.checks.replicates.npde.scores import Scores, normal_scores
 from predcheck.checks.replicates.pipeline.bin_option import BinsLike
@@ -76,10 +76,13 @@ class NpdeResult(SimulationResult):
 
     check: ClassVar[str] = "npde"
     own_keys = (AGAINST, BIN, QUANTILE, SUBJECT)
+    main_columns = ("x", "observed", "lower", "median", "upper", "position")
     aggregates = ("summary", "exclusions", "bins", "tests")
 
     options: NpdeOptions
     records: pd.DataFrame
+    record_rows: Ints
+    """The row of the observed table that each of `records` came from."""
     bins: pd.DataFrame
     qq: pd.DataFrame
     tests: pd.DataFrame
@@ -201,7 +204,8 @@ def _npde(observed: TableLike, simulated: SimulatedLike, options: NpdeOptions) -
         options=options,
         summary=_summary_table(axes, comparison, options),
         records=_record_table(by_x, scores, limits, options),
-        bins=pd.concat(bins, ignore_index=True),
+        record_rows=study.rows,
+        bins=pd.concat(bins, ignore_index=True).fillna({"bin_name": ""}),
         qq=study.strata.table(part_numbers(qq), stacked(qq)),
         tests=study.strata.table(part_numbers(tests), stacked(tests)),
     )

@@ -8,12 +8,12 @@ import pandas as pd
 
 from predcheck.arrays import Floats, Ints
 from predcheck.checks.replicates.pipeline.bin_option import Scheme
-from predcheck.checks.replicates.pipeline.bin_option import describe as describe  # TEMPORARY
 from predcheck.checks.replicates.pipeline.options import BinnedOptions
 from predcheck.errors import check_limit
 from predcheck.numerics.replicates.visits import automatic_edges
 from predcheck.numerics.shared import binning
 from predcheck.options import as_number_list
+from predcheck.words import label
 
 
 class StratumRecords(NamedTuple):
@@ -40,6 +40,17 @@ class StratumBins:
 
     def __len__(self) -> int:
         return len(self.left)
+
+    @property
+    def names(self) -> list[str]:
+        """Where the pieces are the values of a text column, each bin's value, or its first and last."""
+        if not isinstance(self.pieces, pd.Index) or pd.api.types.is_numeric_dtype(self.pieces):
+            return [""] * len(self)
+        names = []
+        for number in range(len(self)):
+            texts = [label(piece) for piece in self.pieces[self.bin_of_piece == number]]
+            names.append(texts[0] if len(texts) == 1 else f"{texts[0]} to {texts[-1]}")
+        return names
 
 
 def _edges(scheme: Scheme, records: StratumRecords, options: BinnedOptions) -> Floats:

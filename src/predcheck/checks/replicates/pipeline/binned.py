@@ -11,7 +11,7 @@ from predcheck.arrays import Floats, Ints, Values
 from predcheck.checks.replicates.pipeline import bin_option
 from predcheck.checks.replicates.pipeline.bin_option import Scheme
 from predcheck.checks.replicates.pipeline.bin_schemes import StratumBins, StratumRecords, bin_stratum
-from predcheck.checks.replicates.pipeline.options import BinnedOptions as BinnedOptions  # TEMPORARY
+from predcheck.checks.replicates.pipeline.options import BinnedOptions
 from predcheck.data.replicates.study import Study
 from predcheck.errors import InputError
 from predcheck.numerics.shared.runs import Runs
@@ -149,6 +149,9 @@ class Binned:
             blank = _VALUE_OF_AN_EMPTY_BIN.get(values.dtype.kind, 0)
             columns[name] = np.full(len(self.counts), blank, values.dtype)
             columns[name][self.filled] = values
+        bin_names = [name for bins in self.per_stratum for name in bins.names]
+        if any(bin_names):
+            columns["bin_name"] = np.array(bin_names, object)
         return self.study.strata.table(self.stratum_of_bin, columns)
 
     def _subject_counts(self) -> Ints:

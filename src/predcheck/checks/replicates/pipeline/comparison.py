@@ -7,8 +7,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from predcheck.arrays import Bools, Floats, Values
-from predcheck.checks.replicates.pipeline.options import BandOptions as BandOptions  # TEMPORARY
-from predcheck.checks.replicates.pipeline.result import SimulationResult as SimulationResult  # TEMPORARY
+from predcheck.checks.replicates.pipeline.options import BandOptions
 from predcheck.errors import check_limit
 from predcheck.numerics.replicates.bands import Band, band
 from predcheck.numerics.replicates.envelope import Extremeness, GlobalTest, global_test

@@ -122,6 +122,7 @@ def analyse(prepared: PreparedVpc) -> VpcResult:
         censoring=tables.censoring_table(vpc, comparison),
         bins=tables.bin_table(vpc, comparison, corrected),
         records=tables.record_table(vpc, corrected),
+        record_rows=prepared.study.rows if prepared.has_observations else np.empty(0, np.int64),
         parts=parts_table(comparison, overall),
         correction_is_inferred=bool(prepared.records.is_found_additive.any()),
         records_were_removed=bool(prepared.limits.removed),

@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import pandas as pd
 
+from predcheck.arrays import Ints
 from predcheck.checks.replicates.pipeline.result import SimulationResult
 from predcheck.checks.replicates.vpc import sensitivity
 from predcheck.checks.replicates.vpc.options import VpcOptions
@@ -32,7 +33,8 @@ class VpcResult(SimulationResult):
         Each `bin` with its edges `left` and `right`, its counts `n`, `n_subjects`, `n_censored` and
         `n_ranked`, its median `x`, its `span` from `x_min` to `x_max`, and its `reference` prediction. The
         page on methods defines the diagnostics `coarse`, `sparse`, `ranks`, `n_needed`, `merge_with`,
-        `merged_n`, `merged_span`, `pred_change`, `steep`, `unstable` and `jump`.
+        `merged_n`, `merged_span`, `pred_change`, `steep`, `unstable` and `jump`. In every check, bins that
+        come from a text column also have their text as `bin_name`.
     records : DataFrame
         Each observation's `subject`, `bin`, `x`, raw `y` and `corrected` value, and the side on which it is
         `censored`.
@@ -48,12 +50,15 @@ class VpcResult(SimulationResult):
 
     check: ClassVar[str] = "vpc"
     own_keys = (BIN, QUANTILE, SIDE, SUBJECT)
+    main_columns = ("x", "observed", "lower", "median", "upper", "position")
     aggregates = ("summary", "exclusions", "bins", "censoring", "parts", "sensitivity")
 
     options: VpcOptions
     bins: pd.DataFrame
     censoring: pd.DataFrame
     records: pd.DataFrame
+    record_rows: Ints
+    """The row of the observed table that each of `records` came from."""
     parts: pd.DataFrame
     likely_cause: str = ""
     correction_is_inferred: bool

@@ -1,1 +1,0 @@
-from predcheck.checks.replicates.vpc.result import VpcResult as VpcResult  # TEMPORARY
