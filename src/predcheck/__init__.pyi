@@ -65,6 +65,8 @@ from .grammar.replicates.vpc import geom_vpc_lines as geom_vpc_lines
 from .grammar.replicates.vpc import geom_vpc_outside as geom_vpc_outside
 from .grammar.replicates.vpc import geom_vpc_points as geom_vpc_points
 from .grammar.replicates.vpc import stat_vpc as stat_vpc
+from .report.excerpts import caption as caption
+from .report.excerpts import tables as tables
 from .report.provenance import read_results as read_results
 
 __version__: str

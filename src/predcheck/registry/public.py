@@ -14,6 +14,8 @@ _SHARED_PLACES = (
     "grammar.figures.plot:plot",
     "grammar.figures.plot:plot_data",
     "grammar.figures.theme:theme_predcheck",
+    "report.excerpts:caption",
+    "report.excerpts:tables",
     "report.provenance:read_results",
 )
 

@@ -5,7 +5,7 @@ that is not plainly safe becomes a placeholder, which a Lua filter replaces afte
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 from predcheck.report.blocks import Block, Bullets, ReportTable
@@ -36,6 +36,19 @@ def _is_plain(word: str, *, is_first: bool) -> bool:
 
 def _table_line(entries: Iterable[str]) -> str:
     return f"| {' | '.join(entries)} |"
+
+
+def pipe_table(table: ReportTable, as_text: Callable[[str], str]) -> str:
+    """A table without its caption. `as_text` turns an entry into Markdown that prints as it is."""
+    n_columns = len(table.header)
+    lines = [_table_line(as_text(name) for name in table.header), _table_line(alignment_rules(table))]
+    for row in table.rows:
+        if len(row) == n_columns:
+            lines.append(_table_line(as_text(entry) for entry in row))
+        else:  # A pipe table cannot merge columns, so a heading is a bold entry followed by empty ones.
+            empty_entries = [""] * (n_columns - 1)
+            lines.append(_table_line([f"**{as_text(row[0])}**", *empty_entries]))
+    return "\n".join(lines)
 
 
 class Markdown:
@@ -82,24 +95,14 @@ class Markdown:
 
     def table(self, table: ReportTable, id_prefix: str = "") -> str:
         """A numbered pipe table, after its leading sentence."""
-        n_columns = len(table.header)
-        lines = [self._table_row(table.header, n_columns), _table_line(alignment_rules(table))]
-        lines += [self._table_row(row, n_columns) for row in table.rows]
 
         table_id = f"tbl-{id_prefix}{table.name}"
         widths = ",".join(str(percentage) for percentage in width_percentages(table))
         caption = f': {self.literal(table.caption)} {{#{table_id} tbl-colwidths="[{widths}]"}}'
-        paragraphs = ["\n".join(lines), caption]
+        paragraphs = [pipe_table(table, self.literal), caption]
         if table.lead:
             paragraphs.insert(0, self._with_reference(table.lead, table_id))
         return "\n\n".join(paragraphs)
-
-    def _table_row(self, row: Sequence[str], n_columns: int) -> str:
-        if len(row) == n_columns:
-            return _table_line(self.literal(entry) for entry in row)
-        # A pipe table cannot merge columns, so a heading is a bold entry followed by empty ones.
-        empty_entries = [""] * (n_columns - 1)
-        return _table_line([f"**{self.literal(row[0])}**", *empty_entries])
 
     def _with_reference(self, sentence: str, target_id: str) -> str:
         """The sentence with a cross-reference in place of {}. `literal` drops the spaces beside it."""
