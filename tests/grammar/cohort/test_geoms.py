@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
-from figures import PREDICTIONS, built, texts
+from figures import PREDICTIONS, built
 from helpers import assert_same
+from layout import words
 from plotnine import aes, facet_grid, ggplot, ylim
 
 import predcheck as pc
@@ -35,7 +36,7 @@ def test_given_estimates_in_the_grammar():
     table = pd.DataFrame({"month": [6, 12], "seen": [0.12, 0.25], "predicted": [0.1, 0.22]})
     parts, figure = built(ggplot(table, aes("month", observed="seen")) + pc.geom_horizon_error())
     assert list(parts["points"]["y"]) == pytest.approx([0.02, 0.03])
-    assert {"↑ Underprediction", "↓ Overprediction"} <= texts(figure)
+    assert {"↑ Underprediction", "↓ Overprediction"} <= set(words(figure))
 
 
 @pytest.mark.parametrize(

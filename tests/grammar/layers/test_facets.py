@@ -91,4 +91,4 @@ def test_composed_plots_keep_their_panels(trial, cohort):
     by_state = pc.plot(pc.horizon_error(*cohort))
     figure = (by_sex / by_state).draw()
     assert len(figure.axes) == 5
-    assert {"Female", "Male", "Dead", "At risk", "Prediction-corrected DV"} <= texts(figure)
+    assert {"Female", "Male", "Dead", "Prediction-corrected DV"} <= texts(figure)

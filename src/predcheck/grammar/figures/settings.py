@@ -1,6 +1,6 @@
 """The settings of a finished figure. Importing them does not load plotnine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
@@ -86,10 +86,10 @@ class FigureSettings(Options):
         names = [name for name in (self.name_of(column), level_name) if name]
         return ": ".join(names)
 
-    def heading_of(self, key: Key, level: object) -> str:
+    def heading_of(self, key: Key, level: object, levels: Sequence[object] = ()) -> str:
         """Give a key's level as a heading, in the user's own words if there are any."""
         text = label(level)
         for column, names in self.value_labels.items():
             if column.casefold() == key.name.casefold() and text in names:
                 return names[text]
-        return level_heading(key, level, self.name_of(key.name))
+        return level_heading(key, level, self.name_of(key.name), levels=levels)

@@ -1,24 +1,16 @@
 """Panels for the keys of a result."""
 
-import re
-import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
+import pandas as pd
 from plotnine import facet_grid, facet_null, facet_wrap, ggplot
 
 from predcheck.checks.shared.keys import Key
 from predcheck.errors import InputError
 from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.headings import level_heading
-
-# For a plot that is not a finished figure, whose size and layout are not known.
-_USUAL_WIDTH_INCHES = 6.5
-_USUAL_COLUMNS = 2
-
-_Y_AXIS_INCHES = 0.8
-_CHARACTERS_PER_INCH = 13
-_SHORTEST_LINE = 10
-_MOST_LINES_OF_A_LEVEL = 3
+from predcheck.grammar.layers.fitting import fit_text
+from predcheck.grammar.layers.headings import HeadingOf, usual_heading
+from predcheck.grammar.layers.strip_headings import StripHeadings
 
 
 def unshared_axes(keys: Sequence[Key]) -> set[str]:
@@ -30,57 +22,68 @@ def unshared_axes(keys: Sequence[Key]) -> set[str]:
     return set()
 
 
-class _Headings(internals.StripLabeller):
-    """Writes a panel's keys in words, on one line where they fit."""
-
-    def __init__(self, heading_of: Callable[[Key, object], str], line_length: int) -> None:
-        super().__init__()
-        self.keys_by_name: dict[str, Key] = {}
-        self._heading_of = heading_of
-        self._line_length = line_length
-
-    def heading(self, levels: Mapping[str, str]) -> str:
-        lines = []
-        for name, level in levels.items():
-            # plotnine has already made text of the level, so a dose of 50 may be "50.0".
-            level = re.sub(r"^(-?\d+)\.0$", r"\1", level)
-            lines.append(self._heading_of(self.keys_by_name[name], level))
-        one_line = ", ".join(lines)
-        if len(one_line) <= self._line_length:
-            lines = [one_line]
-        return "\n".join(self._wrapped(line) for line in lines)
-
-    def _wrapped(self, line: str) -> str:
-        return textwrap.fill(line, self._line_length, max_lines=_MOST_LINES_OF_A_LEVEL, placeholder="…")
+def _refuse_names_of_layout(keys: Sequence[Key]) -> None:
+    for key in keys:
+        if key.name in internals.LAYOUT_COLUMNS:
+            raise InputError(
+                f"plotnine cannot make panels by a column called {key.name}. Write it in lower case."
+            )
 
 
 class KeyFacet(facet_wrap):
     """One panel for each combination of some keys, headed in words. Without keys it is a single panel."""
 
     def __init__(
-        self,
-        *,
-        heading_of: Callable[[Key, object], str] = level_heading,
-        figure_width: float = _USUAL_WIDTH_INCHES,
-        n_columns: int | None = None,
+        self, *, heading_of: HeadingOf = usual_heading, n_columns: int | None = None, figure_width: float = 0
     ) -> None:
         super().__init__(ncol=n_columns)
-        row_length = _CHARACTERS_PER_INCH * (figure_width - _Y_AXIS_INCHES)
-        line_length = max(int(row_length / (n_columns or _USUAL_COLUMNS)), _SHORTEST_LINE)
-        self._headings = _Headings(heading_of, line_length)
+        self._headings = StripHeadings(heading_of)
         self.labeller = self._headings
 
-    def split_by(self, keys: Sequence[Key], free_axes: set[str]) -> None:
+    def split_by(self, keys: Sequence[Key], free_axes: Collection[str]) -> None:
         """Add keys. Those that come first decide which axes are free."""
-        for key in keys:
-            if key.name in internals.LAYOUT_COLUMNS:
-                raise InputError(
-                    f"plotnine cannot make panels by a column called {key.name}. Write it in lower case."
-                )
+        _refuse_names_of_layout(keys)
         if not self._headings.keys_by_name:
             internals.set_free_axes(self, free_axes)
-        self._headings.keys_by_name.update({key.name: key for key in keys})
+        self._headings.add_keys(keys)
         internals.add_facet_columns(self, [key.name for key in keys])
+
+    def compute_layout(self, data: list[pd.DataFrame]) -> pd.DataFrame:
+        panels = super().compute_layout(data)
+        self._headings.note_levels(panels)
+        return panels
+
+
+class KeyGrid(facet_grid):
+    """Rows of panels by some keys and columns by others, headed in words.
+
+    As in any grid, a free x axis is shared within a column, and a free y axis within a row.
+    """
+
+    def __init__(
+        self,
+        rows: Sequence[Key],
+        columns: Sequence[Key],
+        *,
+        heading_of: HeadingOf = usual_heading,
+        free_axes: Collection[str] = (),
+    ) -> None:
+        _refuse_names_of_layout([*rows, *columns])
+        super().__init__([key.name for key in rows], [key.name for key in columns])
+        internals.set_free_axes(self, free_axes)
+        self._headings = StripHeadings(heading_of)
+        self._headings.add_keys([*rows, *columns])
+        self.labeller = self._headings
+
+    def add_rows(self, keys: Sequence[Key]) -> None:
+        _refuse_names_of_layout(keys)
+        self._headings.add_keys(keys)
+        internals.add_facet_columns(self, [key.name for key in keys])
+
+    def compute_layout(self, data: list[pd.DataFrame]) -> pd.DataFrame:
+        panels = super().compute_layout(data)
+        self._headings.note_levels(panels)
+        return panels
 
 
 def provide_facet(plot: ggplot) -> None:
@@ -90,6 +93,7 @@ def provide_facet(plot: ggplot) -> None:
     """
     if isinstance(internals.facet_of(plot), facet_null):
         plot += KeyFacet()
+    fit_text(plot)
 
 
 def add_panels(plot: ggplot, keys: Sequence[Key]) -> None:
@@ -100,6 +104,8 @@ def add_panels(plot: ggplot, keys: Sequence[Key]) -> None:
     facet = internals.facet_of(plot)
     if isinstance(facet, KeyFacet):
         facet.split_by(keys, unshared_axes(keys))
+    elif isinstance(facet, KeyGrid):
+        facet.add_rows(keys)
     elif isinstance(facet, facet_wrap | facet_grid):
         internals.add_facet_columns(facet, [key.name for key in keys])
     else:

@@ -1,9 +1,12 @@
 """A key's level in words. Importing this does not load plotnine."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from predcheck.checks.shared.keys import Key
 from predcheck.words import label
+
+HeadingOf = Callable[[Key, object, Sequence[object]], str]
+"""Gives the heading of a key's level, from the key, the level and all of the key's levels."""
 
 _FEWEST_LETTERS_OF_A_WORD = 4
 """Anything shorter is taken for a code, such as "F" or "2a"."""
@@ -35,6 +38,11 @@ def level_heading(
     if key.label:
         return f"{key.label} {text}"
     return f"{key.name} = {text}"
+
+
+def usual_heading(key: Key, level: object, levels: Sequence[object]) -> str:
+    """The `HeadingOf` of a plot that has no words of the user's."""
+    return level_heading(key, level, levels=levels)
 
 
 def _is_word(text: str) -> bool:
