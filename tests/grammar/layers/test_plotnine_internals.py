@@ -7,7 +7,6 @@ import plotnine
 import pytest
 
 import predcheck.grammar
-from predcheck.grammar.layers import plotnine_internals
 
 # They have no underscore, but are the inner state of plots, layers, facets and scales, or steps of a build.
 INNER_NAMES = {
@@ -27,7 +26,9 @@ UNDERSCORE_NAMES = {
     name for each in PLOTNINE_OBJECTS for name in dir(each) if name.startswith("_") and "__" not in name
 }
 MODULES = sorted(
-    set(Path(predcheck.grammar.__file__).parent.rglob("*.py")) - {Path(plotnine_internals.__file__)}
+    path
+    for path in Path(predcheck.grammar.__file__).parent.rglob("*.py")
+    if path.stem not in ("plotnine_internals", "plotnine_drawing")
 )
 
 

@@ -1,32 +1,70 @@
-"""Which aesthetics of a part follow the plot's groups, which its own legends, and which stay constant."""
+"""Which aesthetics each kind of geom shows groups by, and which of a geom's constants reach each part."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from typing import Literal
 
-from plotnine import geom_rect, geom_ribbon, ggplot
+from plotnine import (
+    geom_errorbar,
+    geom_linerange,
+    geom_path,
+    geom_point,
+    geom_rect,
+    geom_ribbon,
+    geom_segment,
+)
 
 from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.parts import Part
+
+GeomKind = Literal["line", "band", "point", "bar", "margin", "other"]
+
+_GEOMS_OF_KIND: Mapping[GeomKind, tuple[type, ...]] = {
+    "line": (geom_path,),
+    "band": (geom_ribbon, geom_rect),
+    "point": (geom_point,),
+    "bar": (geom_linerange, geom_segment, geom_errorbar),
+}
+_KINDS_THAT_A_CONSTANT_MEANS: Mapping[str, tuple[GeomKind, ...]] = {
+    "size": ("line", "bar"),
+    "fill": ("band", "margin"),
+}
+"""A width that suits a line would make specks of points and text, and a band's fill would paint points."""
 
 
-def is_band(geom_type: type[internals.Geom]) -> bool:
-    """Tell whether a geom shows its colour as a fill, and has no outline."""
-    return issubclass(geom_type, geom_ribbon | geom_rect)
+def kind_of(geom_type: type[internals.Geom]) -> GeomKind:
+    """Tell what a geom draws. A band shows its colour as a fill, and a margin is at the edge of a panel."""
+    for kind, geoms in _GEOMS_OF_KIND.items():
+        if issubclass(geom_type, geoms):
+            return kind
+    return "margin" if geom_type.__module__.startswith("predcheck.") else "other"
 
 
-def with_matching_colours(group_columns: Mapping[str, str], plot: ggplot) -> dict[str, str]:
-    """Give bands the colour of their lines, and lines that of their bands, under one legend title."""
-    columns = dict(group_columns)
-    for aesthetic, partner in (("fill", "color"), ("color", "fill")):
-        if partner in columns and aesthetic not in columns:
-            columns[aesthetic] = columns[partner]
-            internals.set_default_title(plot, aesthetic, internals.title_of(plot, partner) or "")
-    return columns
-
-
-def shows_groups(aesthetic: str, geom_type: type[internals.Geom], constants: Collection[str]) -> bool:
-    """Tell whether a geom shows groups by this aesthetic. It uses only one of `color` and `fill`."""
-    if is_band(geom_type):
-        return aesthetic != "color"
-    if aesthetic == "fill":
-        # Points take their fill from their colour, unless the part's style has set one.
-        return "fill" in constants
+def shows_groups(aesthetic: str, geom_type: type[internals.Geom], *, has_own_fill: bool) -> bool:
+    """Tell whether a part with this geom shows groups by an aesthetic."""
+    kind = kind_of(geom_type)
+    if kind == "band":
+        return aesthetic in ("fill", "alpha")
+    if kind == "margin":
+        return aesthetic in ("color", "fill")
+    if kind == "point" and aesthetic == "fill":
+        return not has_own_fill  # A hollow point stays hollow.
     return True
+
+
+def parts_that_take(keyword: str, parts: Mapping[str, Part]) -> list[str]:
+    """Give the parts that a geom's constant or parameter is meant for. There may be none."""
+    geom_types = {name: internals.geom_class(part.geom) for name, part in parts.items()}
+    able = [
+        name
+        for name, geom_type in geom_types.items()
+        if keyword in geom_type.aesthetics() | internals.geom_parameters(geom_type)
+    ]
+    # Reference lines and warnings keep their looks, and bands get no outline.
+    of_data = [name for name in able if parts[name].follows_groups]
+    if keyword == "color":
+        of_data = [name for name in of_data if kind_of(geom_types[name]) != "band"]
+    kinds = _KINDS_THAT_A_CONSTANT_MEANS.get(keyword, ())
+    meant = [name for name in of_data if kind_of(geom_types[name]) in kinds]
+    if keyword == "size" and not meant:
+        meant = [name for name in of_data if kind_of(geom_types[name]) == "point"]
+    return meant or of_data or able

@@ -1,25 +1,26 @@
 """From a plot's raw table, mapping and facets to the result of a layer's check."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
-from plotnine import aes, ggplot
+from plotnine import ggplot
 
+from predcheck.arrays import Ints
 from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
 from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.definition import PLOT_ROW, PlotInput, StatDefinition
+from predcheck.grammar.layers.agreement import LayerRequest
+from predcheck.grammar.layers.definition import PLOT_ROW, PlotInput, Request, StatDefinition
 from predcheck.grammar.layers.keywords import LayerData
 from predcheck.grammar.layers.parts import Marks
+from predcheck.grammar.layers.records import ResultWithRecords, is_table_of, rows_in
 from predcheck.options import as_list
 from predcheck.words import nearest
-
-GROUPING_AES = ("color", "fill", "linetype", "shape", "alpha", "size", "group")
-"""Mapped to a column, each of these makes strata, as a facet does."""
 
 
 def _as_frame(table: Any) -> pd.DataFrame:
@@ -80,20 +81,28 @@ class SharedWork:
             self._tables[id(data)] = table.copy(deep=False)
         return self._tables[id(data)]
 
-    def result(self, stat: StatDefinition[Any], plot_input: PlotInput, by: Sequence[str]) -> Result:
+    def result(
+        self, stat: StatDefinition[Any], request: Request, plot_input: PlotInput, by: Sequence[str]
+    ) -> Result:
         """Run a stat's check within the strata of `by`, unless another layer has asked for the same."""
-        request = stat.request
         all_strata = dict.fromkeys([*by, *as_list(request.options.get("by"))])
         options = {**request.options, "by": list(all_strata)}
 
         # Inputs are told apart by identity, since comparing them could cost as much as the check.
-        inputs = (type(stat).check, id(request.source), id(request.data), *plot_input.columns.items())
+        inputs = (
+            type(stat).check,
+            id(request.source),
+            id(plot_input.table),
+            *sorted(plot_input.columns.items()),
+        )
         earlier_runs = self._results.setdefault(inputs, [])
         comparable_options = _comparable(options)
         for earlier_options, earlier_result in earlier_runs:
             if earlier_options == comparable_options:
                 return earlier_result
-        result: Result = stat.compute(plot_input, options)
+        agreed_stat = copy(stat)
+        agreed_stat.request = request
+        result: Result = agreed_stat.compute(plot_input, options)
         earlier_runs.append((comparable_options, result))
         return result
 
@@ -117,23 +126,32 @@ class Binding:
         The keys whose levels need panels or colours: the result's strata, then the stat's panel keys.
     """
 
-    def __init__(self, stat: StatDefinition[Any], mapping: aes, plot: ggplot, shared: SharedWork) -> None:
+    def __init__(self, layer: LayerRequest, plot: ggplot, shared: SharedWork) -> None:
+        stat = layer.stat
         self._definition = stat
+        self._layer = layer
         self._shared = shared
-        self._table = shared.layer_table(stat.request.data)
+        self.facet_columns = shared.facet_columns
+        self.input_columns = self._input_columns(layer.inputs)
 
-        mapped = internals.starting_values(mapping)
-        self.input_columns = self._input_columns(mapped)
-        self.group_columns = self._group_columns(mapped)
+        self._own_table = shared.layer_table(layer.request.data)
+        self._table = self._table_to_check()
+        leaders_groups = self._group_columns(layer.leader.groups) if layer.leader else {}
+        own_groups = self._group_columns(layer.groups)
+        self.group_columns = _with_leaders_groups(own_groups, leaders_groups)
         # A user's column of states may be called anything, but the result calls it `state`.
         self._key_names = {
             self.input_columns[aesthetic]: key.name
             for aesthetic, key in stat.KEY_AES.items()
             if aesthetic in self.input_columns
         }
-        self._split_columns = list(dict.fromkeys([*shared.facet_columns, *self.group_columns.values()]))
+        self._split_columns = list(
+            dict.fromkeys([*shared.facet_columns, *leaders_groups.values(), *own_groups.values()])
+        )
 
-        if not isinstance(stat.request.source, Result):
+        if not isinstance(layer.request.source, Result):
+            if layer.leader is not None:
+                self._refuse_own_strata(layer.leader, [*shared.facet_columns, *leaders_groups.values()])
             self._add_expressions_as_columns(plot)
         self.result = self._result_split_by(self._split_columns)
         self.keys = (*self.result.stratum_keys, *stat.panel_keys)
@@ -145,8 +163,6 @@ class Binding:
     def _input_columns(self, mapped: Mapping[str, object]) -> dict[str, str]:
         columns = {}
         for aesthetic, value in mapped.items():
-            if aesthetic not in self._definition.INPUT_AES:
-                continue
             if not isinstance(value, str):
                 raise InputError(
                     f"Map {aesthetic} to a column's name, so that it can be found in both inputs."
@@ -154,20 +170,41 @@ class Binding:
             columns[aesthetic] = value
         return columns
 
-    def _group_columns(self, mapped: Mapping[str, Any]) -> dict[str, str]:
-        """Find what splits the data. A constant does not, and an array is first made a column."""
+    def _table_to_check(self) -> pd.DataFrame:
+        """Give the layer's table, unless it shows a selection of the records that its leader checks."""
+        leader = self._layer.leader
+        if leader is not None:
+            leaders_table = self._shared.layer_table(leader.request.data)
+            if rows_in(self._own_table, leaders_table, list(self.input_columns.values())) is not None:
+                return leaders_table
+        return self._own_table
+
+    def _group_columns(self, groups: Mapping[str, Any]) -> dict[str, str]:
+        """Name the column behind each aesthetic. An array is first made one."""
         columns = {}
-        for aesthetic, value in mapped.items():
-            if aesthetic not in GROUPING_AES:
-                continue
+        for aesthetic, value in groups.items():
             if isinstance(value, str):
-                is_quoted_constant = value.startswith(("'", '"'))
-                if not is_quoted_constant:
-                    columns[aesthetic] = value
-            elif np.ndim(value):
+                columns[aesthetic] = value
+            else:
                 columns[aesthetic] = f"{aesthetic} group"
                 self._table[columns[aesthetic]] = np.asarray(value)
         return columns
+
+    def _own_key_columns(self) -> set[str]:
+        """Give the columns that the check splits by unasked. They must not split its subjects."""
+        return {*self._key_names, *(key.name for key in self._definition.panel_keys)}
+
+    def _refuse_own_strata(self, leader: LayerRequest, leaders_columns: Sequence[str]) -> None:
+        """Refuse to draw the summaries of strata over bands that pool them."""
+        stated_strata = as_list(self._layer.request.options.get("by"))
+        allowed = {*leaders_columns, *stated_strata, *self._own_key_columns()}
+        for column in self._split_columns:
+            if column not in allowed and leader.kind == "band":
+                raise InputError(
+                    f"The part {self._definition.part_name!r} is split by {column}, but the bands are not."
+                    f" To split both, map {column} in ggplot(...) or in the bands' layer. To draw two checks"
+                    f" over each other, give this layer by={column!r}."
+                )
 
     def _add_expressions_as_columns(self, plot: ggplot) -> None:
         """Name each column after its expression, so that plotnine takes it and does not evaluate again."""
@@ -182,14 +219,12 @@ class Binding:
                 self._table[expression] = values.array
 
     def _result_split_by(self, columns: Sequence[str]) -> Result:
-        source = self._definition.request.source
+        source = self._layer.request.source
         if isinstance(source, Result):
             return source
-        # The check splits by its own keys unasked, and they must not split its subjects.
-        own_key_columns = {*self._key_names, *(key.name for key in self._definition.panel_keys)}
-        by = [column for column in columns if column not in own_key_columns]
+        by = [column for column in columns if column not in self._own_key_columns()]
         plot_input = PlotInput(self._table, self._shared.plot_table, self.input_columns)
-        return self._shared.result(self._definition, plot_input, by)
+        return self._shared.result(self._definition, self._layer.request, plot_input, by)
 
     def _refuse_unknown_splits(self) -> None:
         names = [key.name for key in self.keys]
@@ -214,7 +249,33 @@ class Binding:
             remaining_keys = (*result.stratum_keys, *self._definition.panel_keys)
             if any(key.name in pooled for key in remaining_keys):
                 raise InputError(f"A margin cannot pool {pooled[0]} here. Name the other facets in margins=.")
-        return self._definition.part.marks(self._shared.for_marks(result))
+        marks = self._definition.part.marks(self._shared.for_marks(result))
+        if self._layer.shows_records and self._table is not self._own_table:
+            is_selected = self._own_rows(marks.table) >= 0
+            marks = replace(marks, table=marks.table[is_selected])
+        return marks
+
+    def _own_rows(self, marks: pd.DataFrame) -> Ints:
+        """Give the row of the layer's own table behind each mark of a record, or -1 where it has none."""
+        result = cast(ResultWithRecords, self.result)
+        selected_rows = rows_in(self._own_table, self._table, [])
+        own_row_of = np.full(len(self._table), -1)
+        own_row_of[selected_rows] = np.arange(len(self._own_table))
+        own_rows: Ints = own_row_of[result.record_rows[result.records.index.get_indexer(marks.index)]]
+        return own_rows
+
+    def record_values(self, mapped: object, marks: pd.DataFrame, plot: ggplot) -> pd.Series:
+        """Evaluate a mapping for the marks of records. The check does not run again, so no number changes."""
+        result = cast(ResultWithRecords, self.result)
+        if isinstance(self._layer.request.source, Result) and not is_table_of(result, self._table):
+            if isinstance(mapped, str) and mapped in result.records:
+                return result.records[mapped].loc[marks.index]
+            raise InputError(
+                f"The result's records have no column {mapped!r}. To style them by any column, make the table"
+                " that was checked the plot's data, or the layer's."
+            )
+        values = internals.evaluate_in(self._own_table.reset_index(drop=True), mapped, plot)
+        return values.take(self._own_rows(marks))
 
     def key_rows(self) -> pd.DataFrame:
         """Give one row for each combination of the keys that the layer draws.
@@ -228,10 +289,19 @@ class Binding:
         rows = rows.reset_index(drop=True)
 
         for key in self.keys:
-            if key.order == "as listed":  # plotnine sorts anything but a categorical.
+            stated_levels = None if drawn_levels is None else drawn_levels.get(key.name)
+            if stated_levels is not None and isinstance(stated_levels.dtype, pd.CategoricalDtype):
+                rows[key.name] = pd.Categorical(rows[key.name].tolist(), stated_levels.cat.categories)
+            elif key.order == "as listed":  # plotnine sorts anything but a categorical.
                 rows[key.name] = pd.Categorical(rows[key.name], rows[key.name].unique())
         plot_columns = {column: rows[name] for column, name in self._key_names.items() if name in rows}
         return rows.assign(**plot_columns)
+
+
+def _with_leaders_groups(own: Mapping[str, str], leaders: Mapping[str, str]) -> dict[str, str]:
+    """Show groups as the leader does, but for those that the layer shows in a way of its own."""
+    inherited = {aesthetic: column for aesthetic, column in leaders.items() if column not in own.values()}
+    return inherited | dict(own)
 
 
 def distinct_levels(table: pd.DataFrame, keys: Sequence[Key]) -> pd.DataFrame:

@@ -1,40 +1,36 @@
 """The scales that a check's layers bring, where the plot has none of its own."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
-from plotnine import (
-    ggplot,
-    guide_legend,
-    scale_color_manual,
-    scale_fill_manual,
-    scale_linetype_manual,
-    scale_shape_manual,
-    scale_x_continuous,
-    scale_y_continuous,
-)
+from plotnine import ggplot, scale_color_manual, scale_fill_manual, scale_x_continuous, scale_y_continuous
 
 from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.definition import ScaleArguments
 from predcheck.grammar.layers.palette import GROUP_COLOURS
-from predcheck.grammar.layers.parts import Legend
 
-_MANUAL_SCALES: Mapping[str, Callable[..., internals.Scale]] = {
-    "fill": scale_fill_manual,
+_COLOUR_SCALES: Mapping[str, Callable[..., internals.Scale]] = {
     "color": scale_color_manual,
-    "linetype": scale_linetype_manual,
-    "shape": scale_shape_manual,
+    "fill": scale_fill_manual,
 }
-"""In the order of their legends."""
 _AXIS_SCALES: Mapping[str, Callable[..., internals.Scale]] = {
     "x": scale_x_continuous,
     "y": scale_y_continuous,
 }
+_AES_OF_CATEGORIES = ("linetype", "shape")
 
-# In characters. A legend longer than a row of a figure 6.5 inches wide is set in two columns.
-_LEGEND_ROW_LENGTH = 85
-_LEGEND_KEY_LENGTH = 8
+
+class default_scale:
+    """A finished figure's scale, which a user may replace as if the figure had none."""
+
+    def __init__(self, scale: internals.Scale) -> None:
+        self._scale = scale
+
+    def __radd__(self, other: ggplot) -> ggplot:
+        internals.add_fallback_scale(other, self._scale)
+        return other
 
 
 class DefaultScales:
@@ -43,51 +39,47 @@ class DefaultScales:
     def __init__(self, plot: ggplot) -> None:
         internals.drop_default_scales(plot)
         self._plot = plot
-        self._scaled_by_user = internals.scaled_aesthetics(plot)
-        self._mapped_by_other_layers = internals.aesthetics_of_other_layers(plot)
-        self._legend_entries: dict[str, dict[str, str]] = {}
+        self._already_scaled = internals.scaled_aesthetics(plot)
+        self.scaled_by_user = self._already_scaled - internals.aesthetics_with_fallbacks(plot)
+        self.mapped_by_other_layers = internals.aesthetics_of_other_layers(plot)
+        self._levels: dict[str, dict[object, None]] = defaultdict(dict)
+        self._axis_arguments: dict[str, dict[str, object]] = defaultdict(dict)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def add_legend(self, aesthetic: str, legend: Legend) -> None:
-        """Add a part's entries to those that earlier layers have for this aesthetic."""
-        internals.set_default_title(self._plot, aesthetic, legend.title)
-        if self._is_ours_to_scale(aesthetic):
-            entries = self._legend_entries.setdefault(aesthetic, {})
-            entries.update(legend.values)
-            self._set_manual_scale(aesthetic, entries)
+    def borrow(self, aesthetic: str, source: str) -> None:
+        """Use the user's scale of fills for colours too, or the reverse."""
+        internals.copy_scale(self._plot, source, aesthetic)
+        self._already_scaled.add(aesthetic)
 
-    def is_discrete(self, aesthetic: str) -> bool:
-        """Tell whether groups shown by this aesthetic are categories, even if their levels are numbers."""
-        if aesthetic in self._scaled_by_user:
+    def is_discrete(self, aesthetic: str, *, has_few_levels: bool = True) -> bool:
+        """Tell whether the values shown by this aesthetic are categories, even if they are numbers."""
+        if aesthetic in self._already_scaled:
             return not internals.has_continuous_scale(self._plot, aesthetic)
-        return aesthetic in _MANUAL_SCALES and aesthetic not in self._mapped_by_other_layers
+        if aesthetic in _AES_OF_CATEGORIES:
+            return True
+        return has_few_levels and aesthetic in _COLOUR_SCALES and aesthetic not in self.mapped_by_other_layers
 
     def add_group_colours(self, aesthetic: str, groups: pd.Series) -> None:
         """Colour groups from the palette. More groups than it has colours are left to plotnine."""
-        if aesthetic not in ("color", "fill") or not self._is_ours_to_scale(aesthetic):
+        not_ours = self._already_scaled | self.mapped_by_other_layers
+        if aesthetic not in _COLOUR_SCALES or aesthetic in not_ours:
             return
-        levels = pd.Categorical(groups).remove_unused_categories().categories
-        if len(levels) <= len(GROUP_COLOURS):
-            self._set_manual_scale(aesthetic, dict(zip(levels, GROUP_COLOURS, strict=False)))
+        levels = self._levels[aesthetic]
+        levels.update(dict.fromkeys(pd.Categorical(groups).remove_unused_categories().categories))
+        if len(levels) > len(GROUP_COLOURS):
+            internals.drop_scale(self._plot, aesthetic)
+            return
+        colours = dict(zip(levels, GROUP_COLOURS, strict=False))
+        scale = _COLOUR_SCALES[aesthetic](values=colours, limits=list(levels))
+        internals.set_default_scale(self._plot, scale)
 
     def add_axes(self, arguments: Mapping[str, ScaleArguments]) -> None:
-        """Add the x and y scales, with a stat's arguments for each."""
+        """Add the x and y scales, with a stat's arguments for each on top of those of earlier layers."""
         for axis, make_scale in _AXIS_SCALES.items():
-            if axis not in self._scaled_by_user:
+            if axis not in self._already_scaled:
+                self._axis_arguments[axis].update(arguments.get(axis, {}))
                 # Minor ticks take about half the time of drawing many panels.
-                scale = make_scale(minor_breaks=[], **arguments.get(axis, {}))
+                scale = make_scale(minor_breaks=[], **self._axis_arguments[axis])
                 internals.set_default_scale(self._plot, scale)
-
-    def _is_ours_to_scale(self, aesthetic: str) -> bool:
-        return aesthetic not in self._scaled_by_user and aesthetic not in self._mapped_by_other_layers
-
-    def _set_manual_scale(self, aesthetic: str, values: Mapping[Any, str]) -> None:
-        length = sum(len(str(entry)) + _LEGEND_KEY_LENGTH for entry in values)
-        guide = guide_legend(
-            order=list(_MANUAL_SCALES).index(aesthetic) + 1,
-            ncol=2 if length > _LEGEND_ROW_LENGTH else None,
-        )
-        scale = _MANUAL_SCALES[aesthetic](values=dict(values), limits=list(values), guide=guide)
-        internals.set_default_scale(self._plot, scale)

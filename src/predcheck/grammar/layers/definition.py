@@ -88,6 +88,8 @@ class StatDefinition(Stat, Generic[ResultType]):
     """Those that may be expressions, because the check's other input does not need them."""
     KEY_AES: ClassVar[Mapping[str, Key]] = {}
     """Those whose column becomes a key of the result, under the key's name."""
+    DODGE_AXIS: ClassVar[str] = "x"
+    """The axis along which `position_dodge` moves groups apart. It is never that of the estimates."""
     COMPUTED_VARIABLES: ClassVar[Mapping[str, str]]
     """What `after_stat` can use when the stat feeds a geom of the user's, with the meaning of each."""
 

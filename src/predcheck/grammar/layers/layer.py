@@ -8,76 +8,117 @@ colours, and the marks are then joined to them.
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from plotnine import aes, after_stat, geom_path, geom_point, ggplot
+from plotnine import aes, geom_rect, ggplot, position_dodge
 
-from predcheck.arrays import Ints
+from predcheck.arrays import Floats, Ints
 from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError, check_limit
+from predcheck.grammar.layers import dodging
 from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.aesthetics import shows_groups, with_matching_colours
+from predcheck.grammar.layers.aesthetics import kind_of
+from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest, agreed
 from predcheck.grammar.layers.binding import Binding, SharedWork, distinct_levels
 from predcheck.grammar.layers.default_scales import DefaultScales
 from predcheck.grammar.layers.definition import StatDefinition
 from predcheck.grammar.layers.facets import add_panels, provide_facet
-from predcheck.grammar.layers.parts import SERIES
-from predcheck.grammar.layers.positions import POSITION_AES, onto_axes, restore_positions
+from predcheck.grammar.layers.left_out import LeftOutNote
+from predcheck.grammar.layers.legend import PlotLegend
+from predcheck.grammar.layers.looks import PlotLooks
+from predcheck.grammar.layers.mapping import LayerMapping, is_constant
+from predcheck.grammar.layers.parts import ENTRY, SERIES, Entry, Marks
+from predcheck.grammar.layers.positions import POSITION_AES, held_within_limits, onto_axes, restore_positions
 
 _KEY_ROW = "_key_row"
 """The number of a key row. It is mapped as an aesthetic, since plotnine keeps no other column."""
 
 
+class _Build:
+    """What the check layers of a plot share while it is built. The first of them makes it afresh."""
+
+    def __init__(self, plot: ggplot) -> None:
+        self.check_layers = internals.layers_of_type(plot, CheckLayer)
+        self.default_scales = DefaultScales(plot)
+        self.left_out = LeftOutNote(plot)
+        self.titled_axes: set[str] = set()
+
+        work = SharedWork(plot)
+        for layer, request in zip(self.check_layers, _agreed_requests(plot), strict=True):
+            layer.prepare(plot, Binding(request, plot, work), request, self)
+        # A layer's looks depend on what all the others map and draw.
+        self.looks = PlotLooks(
+            plot, [layer.styling.marks for layer in self.check_layers], self.default_scales
+        )
+        self.legend = PlotLegend(plot, self.looks, self.default_scales.mapped_by_other_layers)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def _agreed_requests(plot: ggplot) -> list[LayerRequest]:
+    return agreed([layer.own_request(plot) for layer in internals.layers_of_type(plot, CheckLayer)])
+
+
 class CheckLayer(internals.SteppedLayer):
     """Draws one part of a check's result. `fixed_by_user` names the aesthetics given as constants."""
 
-    _shared_work: SharedWork
-    _default_scales: DefaultScales
+    _shared: _Build
 
     def __init__(
         self, geom: internals.Geom, stat: StatDefinition[Any], mapping: aes, fixed_by_user: set[str]
     ) -> None:
         super().__init__(geom, stat, mapping)
         self.definition = stat
-        self._mappable_aes = geom.aesthetics() - fixed_by_user
+        self._fixed_by_user = fixed_by_user
+        self._kind = kind_of(self.geom_type)
 
     def __radd__(self, other: ggplot) -> ggplot:
         provide_facet(other)
         self.add_to(other)
         return other
 
-    def start(self, plot: ggplot) -> tuple[pd.DataFrame, aes]:
-        """Run the check, and give its key rows with their mapping."""
-        self._share_work(plot)
-        mapping = self.inherited_mapping(plot)
-        self.binding = Binding(self.definition, mapping, plot, self._shared_work)
-        self._marks = self.binding.marks()
-        self._key_rows = self.binding.key_rows()
+    # Before the build
 
-        group_columns = self._tell_keys_apart(plot)
-        layer_mapping = self._users_own_mapping(mapping, group_columns)
-        group_columns = with_matching_colours(group_columns, plot)
-        rows = self._key_rows.assign(**{_KEY_ROW: np.arange(len(self._key_rows))})
-        for aesthetic, groups in self._groups_shown(group_columns).items():
-            rows[f"_{aesthetic}"] = groups
-            layer_mapping[aesthetic] = f"_{aesthetic}"
-        layer_mapping |= self._legend_mapping(taken={*group_columns, *layer_mapping})
+    def own_request(self, plot: ggplot) -> LayerRequest:
+        """Give what the layer asks for, before it agrees with the others."""
+        stat = self.definition
+        mapped = internals.starting_values(self.inherited_mapping(plot))
+        # aes(y=after_stat(...)) says what to draw. The plot's own y is still what to check.
+        with_plots = internals.starting_values(self.plot_mapping(plot)) | mapped
+        inputs = {name: value for name, value in with_plots.items() if name in stat.INPUT_AES}
+        variables = {name: value for name, value in mapped.items() if not is_constant(value)}
+        groups = {name: value for name, value in variables.items() if name in GROUPING_AES}
+        styles = {}
+        if stat.part.shows_records:
+            styles = {name: value for name, value in variables.items() if name not in stat.INPUT_AES}
+        drawing = (type(stat), stat.part_name, self.geom_type)
+        return LayerRequest(stat, stat.request, self._kind, drawing, inputs, groups, styles)
 
+    def prepare(self, plot: ggplot, binding: Binding, request: LayerRequest, build: _Build) -> None:
+        """Make the marks of the check's result, and decide what shows each of its keys."""
+        self._shared = build
+        self.binding = binding
+        self._key_rows = binding.key_rows()
+        self._group_columns = self._tell_keys_apart(plot)
+
+        marks = binding.marks()
+        self._entries = marks.entries or [Entry(self.definition.part_name, label=None)]
+        self.styling = LayerMapping(self, plot, build.default_scales, request, self._fixed_by_user)
+        self.styling.map_groups(binding, self._group_columns, self._key_rows, marks.table)
+        self._table = self._marks_table(marks)
+        self.styling.map_records(self._table)
+        self.styling.describe_marks(self._entries, self._table)
+
+        self.adjusts_own_positions = self._dodges_groups()
         self._set_up_axes(plot)
-        return rows, aes(**layer_mapping, **{_KEY_ROW: _KEY_ROW})
 
-    def _share_work(self, plot: ggplot) -> None:
-        """The plot's first layer of ours starts afresh, and the others use what it made."""
-        first = internals.layers_of_type(plot, CheckLayer)[0]
-        if self is first:
-            self._shared_work = SharedWork(plot)
-            self._default_scales = DefaultScales(plot)
-        else:
-            self._shared_work = first._shared_work
-            self._default_scales = first._default_scales
+    def _marks_table(self, marks: Marks) -> pd.DataFrame:
+        table = marks.table if marks.entries else marks.table.assign(**{ENTRY: self.definition.part_name})
+        return self.styling.with_record_values(table, self.binding)
 
     def _keys_drawn_over_each_other(self, plot: ggplot) -> list[Key]:
         """Give the keys that have several levels, but neither panels nor an aesthetic."""
@@ -103,50 +144,24 @@ class CheckLayer(internals.SteppedLayer):
             add_panels(plot, keys)
         return group_columns
 
-    def _users_own_mapping(self, mapping: aes, group_columns: Mapping[str, str]) -> dict[str, Any]:
-        """Give what the user maps that is neither an input nor a group, such as `after_stat(...)`."""
-        aesthetics = self._mappable_aes - {*self.binding.input_columns, *group_columns}
-        return {aesthetic: value for aesthetic, value in mapping.items() if aesthetic in aesthetics}
-
-    def _groups_shown(self, group_columns: Mapping[str, str]) -> dict[str, pd.Series]:
-        """Give each key row's group, for every aesthetic by which this part shows groups."""
-        if not self.definition.part.follows_groups:
-            return {}
-        groups_by_aesthetic = {}
-        for aesthetic, column in group_columns.items():
-            is_shown = (
-                aesthetic in self._mappable_aes
-                and shows_groups(aesthetic, self.geom_type, self.constants)
-                # Marks that all groups share, such as the observed curve of several models, lack the column.
-                and self.binding.name_in_marks(column) in self._marks.table
-            )
-            if not is_shown:
-                continue
-            groups = self._key_rows[column]
-            self._default_scales.add_group_colours(aesthetic, groups)
-            if self._default_scales.is_discrete(aesthetic):
-                groups = groups.astype("category")
-            groups_by_aesthetic[aesthetic] = groups
-        return groups_by_aesthetic
-
-    def _legend_mapping(self, taken: set[str]) -> dict[str, Any]:
-        """Map the part's own legends to the aesthetics that are not taken."""
-        if not len(self._marks.table):
-            return {}
-        mapping = {}
-        for aesthetic, legend in self._marks.legends.items():
-            if aesthetic in self._mappable_aes and aesthetic not in taken:
-                mapping[aesthetic] = after_stat(legend.column)
-                self._default_scales.add_legend(aesthetic, legend)
-        return mapping
-
     def _set_up_axes(self, plot: ggplot) -> None:
+        """Title each axis after the first check that has a title for it, unless the user has one."""
         result = self.binding.result
+        first_layer = self._shared.check_layers[0]
         for axis, title in self.definition.axis_titles(result).items():
-            mapped_column = self.binding.input_columns.get(axis)
-            if internals.title_of(plot, axis) in (None, mapped_column):
+            if axis not in self._shared.titled_axes and not first_layer.has_stated_title(plot, axis):
                 internals.set_title(plot, axis, title)
-        self._default_scales.add_axes(self.definition.default_scales(result))
+                self._shared.titled_axes.add(axis)
+        self._shared.default_scales.add_axes(self.definition.default_scales(result))
+
+    # The steps of the build
+
+    def start(self, plot: ggplot) -> tuple[pd.DataFrame, aes]:
+        """Give the key rows with their mapping. The plot's first such layer runs the checks of all."""
+        if self is internals.layers_of_type(plot, CheckLayer)[0]:
+            _Build(plot)
+        rows = self._key_rows.assign(**self.styling.key_columns, **{_KEY_ROW: np.arange(len(self._key_rows))})
+        return rows, aes(**self.styling.mapping, **{_KEY_ROW: _KEY_ROW})
 
     def join_marks(self, rows: pd.DataFrame, panels: pd.DataFrame) -> pd.DataFrame:
         """Replace each key row, which now has its panel and aesthetics, by its marks."""
@@ -168,13 +183,15 @@ class CheckLayer(internals.SteppedLayer):
 
     def _joined(self, rows: pd.DataFrame, pooled: Sequence[str]) -> pd.DataFrame:
         """Join marks to key rows on the keys that they have. Marks that lack a key repeat in its panels."""
-        marks = self.binding.marks(pooled).table if pooled else self._marks.table
+        marks = self._marks_table(self.binding.marks(pooled)) if pooled else self._table
         row_numbers = rows[_KEY_ROW].to_numpy()
         levels = {}
         for key in self.binding.keys:
             name = self.binding.name_in_marks(key.name)
             if name in marks:
                 levels[name] = self._key_rows[key.name].array.take(row_numbers)
+        if self.adjusts_own_positions:
+            rows = rows.assign(**{dodging.SLOT: self._dodge_slots()[row_numbers]})
         rows = rows.drop(columns=_KEY_ROW).assign(**levels).drop_duplicates(["PANEL", *levels])
 
         # What the user has mapped takes the place of a computed column of the same name.
@@ -184,22 +201,79 @@ class CheckLayer(internals.SteppedLayer):
         return rows.merge(marks, on=list(levels))
 
     def place_marks(self, marks: pd.DataFrame, plot: ggplot) -> pd.DataFrame:
-        are_points = issubclass(self.geom_type, geom_point)
-        marks = onto_axes(marks, plot, self.geom_type.aesthetics(), are_points=are_points)
-        if issubclass(self.geom_type, geom_path):  # plotnine warns of a line with one point.
+        marks = self.styling.with_levels(marks)
+        marks, left_out = onto_axes(
+            marks, plot, self.geom_type.aesthetics(), are_points=self._kind == "point"
+        )
+        self._note(left_out)
+        if self.adjusts_own_positions and len(marks):
+            marks = self._dodged(marks, plot)
+        if self._kind == "line":  # plotnine warns of a line with one point.
             marks = marks[marks.groupby("group")["y"].transform("count") > 1]
-        return marks
+        return held_within_limits(marks, plot)
+
+    def _note(self, left_out: Mapping[str, pd.Series]) -> None:
+        part = self.definition.part
+        for axis, values in left_out.items():
+            if part.shows_records:
+                self._shared.left_out.add_records(axis, self.definition.part_name, len(values))
+            elif part.follows_groups and len(values):
+                self._shared.left_out.add_summaries(axis, values)
 
     def after_scales(self, marks: pd.DataFrame) -> pd.DataFrame:
-        self.draw_only_own_keys(marks, self._marks.legends)
+        if not len(marks):
+            self.join_legends_of((), self.styling.with_followers)
+            return marks
+        marks = self.styling.finish(marks, self._shared.looks, self._shared.legend)
         return restore_positions(marks)
 
     def unused_columns(self) -> list[str]:
         """Give the computed variables, since plotnine copies the table several times for each line."""
+        if self._kind == "margin":
+            return []
         used = {*POSITION_AES, *self.geom_type.aesthetics()}
-        if issubclass(self.geom_type, internals.AllPanelsGeom):
-            used.update(self.geom_type.READS_VARIABLES)
-        return [column for column in self._marks.table.columns if column not in used]
+        columns = [*self._table.columns, *self.styling.level_columns, dodging.SLOT]
+        return [column for column in columns if column not in used]
+
+    # Dodging
+
+    def _dodges_groups(self) -> bool:
+        """Tell whether the layer is to be dodged by us. Bars, and the user's own groups, are plotnine's."""
+        if not isinstance(self.position, position_dodge):
+            return False
+        is_bar = self._kind == "band" and "y" in self.geom_type.REQUIRED_AES
+        return not is_bar and bool(self._group_columns or not self.styling.computed_groups)
+
+    def _dodge_slots(self) -> Ints:
+        """Number from 0 the groups that share a panel, and give each key row's."""
+        facet_columns = self.binding.facet_columns
+        columns = [name for name in dict.fromkeys(self._group_columns.values()) if name not in facet_columns]
+        # Marks that all groups share lack the column.
+        columns = [name for name in columns if self.binding.name_in_marks(name) in self._table]
+        if not columns:
+            return np.zeros(len(self._key_rows), int)
+        return self._key_rows.groupby(columns, observed=True, dropna=False).ngroup().to_numpy()
+
+    def _dodged(self, marks: pd.DataFrame, plot: ggplot) -> pd.DataFrame:
+        n_groups = int(self._dodge_slots().max()) + 1
+        if n_groups == 1 or self._kind == "margin":
+            return marks
+        if issubclass(self.geom_type, geom_rect):
+            return dodging.side_by_side(marks, n_groups)
+        axis = self.definition.DODGE_AXIS
+        width = internals.dodge_width(self.position)
+        if width is None:
+            places = [layer._places(axis, plot) for layer in self._shared.check_layers]
+            width = dodging.usual_width(places, n_groups)
+        return dodging.dodged(marks, axis, n_groups, width)
+
+    def _places(self, axis: str, plot: ggplot) -> Floats:
+        """Give the places of the summaries that the layer dodges along an axis."""
+        part = self.definition.part
+        is_summary = part.follows_groups and not part.shows_records and self._kind != "margin"
+        if not (self.adjusts_own_positions and is_summary and axis in self._table):
+            return np.empty(0)
+        return internals.AxisScale(plot, axis).transform(self._table[axis].to_numpy(float))
 
 
 def _line_numbers(marks: pd.DataFrame) -> Ints:
@@ -216,8 +290,7 @@ def _line_numbers(marks: pd.DataFrame) -> Ints:
 def result_of(plot: ggplot) -> Result:
     """Run the check of a plot's first predcheck layer, without drawing."""
     plot = deepcopy(plot)
-    layers = internals.layers_of_type(plot, CheckLayer)
-    if not layers:
+    requests = _agreed_requests(plot)
+    if not requests:
         raise InputError("The plot has no predcheck layer.")
-    layers[0].start(plot)
-    return layers[0].binding.result
+    return Binding(requests[0], plot, SharedWork(plot)).result

@@ -1,15 +1,38 @@
 """What a stat can draw from a result, described without plotnine's machinery."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from predcheck.grammar.layers.plotnine_internals import Geom
 
 SERIES = "series"
 """The column of marks that tells apart several lines or bands of one stratum."""
+ENTRY = "_entry"
+"""The column of marks that has the name of each row's entry."""
+
+Look = Mapping[str, Any]
+"""Values of aesthetics, such as a colour and a line type."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A kind of mark, with its look and its wording in the legend. Entries worded alike share one key."""
+
+    name: str
+    """What `scale_marks` calls it."""
+    label: str | None
+    """None gives it no key."""
+    look: Look = field(default_factory=dict)
+    """It overrides the part's style, and gives way to whatever the user maps or sets."""
+    scale_keys: Mapping[str, str] = field(default_factory=dict)
+    """The level that it is in a user's own scale of each aesthetic, as in {"linetype": "Observed"}."""
+    label_among_groups: str | None = None
+    """Its wording where its colour no longer tells it from the part's other entries."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +41,6 @@ class Legend:
 
     column: str
     values: Mapping[str, str]
-    """The colour, line type or shape of each entry."""
     title: str = ""
 
 
@@ -27,8 +49,23 @@ class Marks:
     """Rows to draw: the result's keys, positions in the data's units, and perhaps a `series`."""
 
     table: pd.DataFrame
-    legends: Mapping[str, Legend] = field(default_factory=dict)
-    """By aesthetic."""
+    entries: Any = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.entries, Mapping):
+            ((aesthetic, legend),) = self.entries.items()
+            entries = [
+                Entry(
+                    level,
+                    f"{level}, {legend.title}".strip(", "),
+                    {aesthetic: value},
+                    {aesthetic: level},
+                    legend.title or None,
+                )
+                for level, value in legend.values.items()
+            ]
+            object.__setattr__(self, "table", self.table.assign(**{ENTRY: self.table[legend.column]}))
+            object.__setattr__(self, "entries", entries)
 
 
 @dataclass(frozen=True)
@@ -42,12 +79,23 @@ class Part:
     """Constant aesthetics, which give way to the user's mappings, and the geom's parameters."""
     follows_groups: bool = True
     """Whether it takes the colours of models and strata. A reference line or a warning does not."""
+    shows_records: bool = False
+    """Whether its marks are rows of the result's `records`, with their index. Its mappings make no strata."""
+
+
+def with_entry(table: pd.DataFrame, entry: Entry) -> Marks:
+    """Give marks that are all of one kind."""
+    return Marks(table.assign(**{ENTRY: entry.name}), (entry,))
+
+
+def with_entries(table: pd.DataFrame, names: ArrayLike, entries: Sequence[Entry]) -> Marks:
+    """Give marks of several kinds. `names` has the name of each row's entry."""
+    return Marks(table.assign(**{ENTRY: np.asarray(names, object)}), tuple(entries))
 
 
 def with_legend_entry(table: pd.DataFrame, entry: str, **look: str) -> Marks:
     """Give marks that have one entry in a legend, as in `with_legend_entry(rows, "Observed", shape="o")`."""
-    legends = {aesthetic: Legend("source", {entry: value}) for aesthetic, value in look.items()}
-    return Marks(table.assign(source=entry), legends)
+    return with_entry(table, Entry(entry, entry, look, dict.fromkeys(look, entry)))
 
 
 def switched_on(switches: Mapping[str, bool]) -> list[str]:

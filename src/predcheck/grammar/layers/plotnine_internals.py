@@ -5,20 +5,28 @@ plots, facets, scales and panels. They change between releases, so no other modu
 holds this. The differences between plotnine 0.15 and 0.16 are all marked here.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from itertools import takewhile
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.offsetbox import DrawingArea
-from plotnine import aes, coord_flip, facet_grid, facet_wrap, ggplot, labeller
+from matplotlib.font_manager import FontProperties
+from matplotlib.offsetbox import DrawingArea, PackerBase
+from matplotlib.text import Text
+from matplotlib.transforms import BboxBase
+from plotnine import aes, coord_flip, facet_grid, facet_wrap, ggplot, guide_legend, labeller
+from plotnine._mpl.offsetbox import ColoredDrawingArea
 from plotnine._utils.registry import Registry
 from plotnine.coords.coord import coord
 from plotnine.facets.facet import facet
 from plotnine.facets.layout import Layout
 from plotnine.geoms.geom import geom
+from plotnine.guides.guide import guide
 from plotnine.iapi import labels_view, strip_label_details
 from plotnine.layer import layer
 from plotnine.mapping.aes import rename_aesthetics
@@ -26,6 +34,8 @@ from plotnine.mapping.evaluation import evaluate
 from plotnine.positions.position import position
 from plotnine.scales.scale import scale
 from plotnine.scales.scale_continuous import scale_continuous
+from plotnine.scales.scale_discrete import scale_discrete
+from plotnine.scales.scales import Scales
 from plotnine.stats.stat import stat
 
 from predcheck.arrays import Floats
@@ -37,7 +47,11 @@ Position = position
 Scale: TypeAlias = "scale[Any, Any, Any, Any]"
 Stat = stat
 
+SCALED_AES = ("color", "fill", "linetype", "shape", "alpha", "size", "stroke")
+"""The aesthetics that can have a legend."""
+
 _IS_BEFORE_0_16 = hasattr(layer, "from_geom")
+_POINTS_PER_INCH = 72
 
 
 # Mappings and geoms
@@ -48,7 +62,12 @@ def starting_values(mapping: aes) -> dict[str, Any]:
     return dict(mapping._starting)
 
 
-def evaluate_in(table: pd.DataFrame, expression: str, plot: ggplot) -> pd.Series:
+def computed_values(mapping: aes) -> dict[str, Any]:
+    """Give the expression of each aesthetic that is mapped with `after_stat`."""
+    return dict(mapping._calculated)
+
+
+def evaluate_in(table: pd.DataFrame, expression: object, plot: ggplot) -> pd.Series:
     """Evaluate an expression as `aes` does: in the table first, then where the plot was made."""
     values: pd.Series = evaluate({"value": expression}, table, plot.environment)["value"]
     return values
@@ -76,11 +95,17 @@ def geom_parameters(geom_type: type[Geom]) -> set[str]:
     return set(geom_type.default_params)  # type: ignore[attr-defined, unused-ignore]
 
 
+def dodge_width(layer_position: Position) -> float | None:
+    """Give the width that a `position_dodge` was made with."""
+    width: float | None = layer_position.params["width"]
+    return width
+
+
 # Titles of axes and legends
 
 
 def title_of(plot: ggplot, aesthetic: str) -> str | None:
-    title: str | None = getattr(plot.labels, aesthetic)
+    title: str | None = getattr(plot.labels, aesthetic, None)
     return title
 
 
@@ -92,6 +117,11 @@ def set_default_title(plot: ggplot, aesthetic: str, title: str) -> None:
     """Title an axis or a legend, unless it has a title."""
     if title_of(plot, aesthetic) is None:
         set_title(plot, aesthetic, title)
+
+
+def is_blank(plot: ggplot, element: str) -> bool:
+    """Tell whether the plot's theme hides an element, such as "plot_caption"."""
+    return bool(plot.theme.T.is_blank(element))
 
 
 # Facets. From 0.16 a build keeps the facet object that it started with, so these change it in place.
@@ -152,6 +182,7 @@ class StripLabeller(labeller):
 # Scales. From 0.16 a build keeps the list of scales that it started with, so these change it in place.
 
 _DEFAULT_MARK = "is_predcheck_default"
+_FALLBACK_MARK = "is_predcheck_fallback"
 
 
 def scaled_aesthetics(plot: ggplot) -> set[str]:
@@ -170,9 +201,121 @@ def set_default_scale(plot: ggplot, default: Scale) -> None:
     plot.scales[:] = [*others, default]
 
 
+class _ScalesWithFallbacks(Scales):
+    """A plot's scales, of which the fallbacks give way to a user's without plotnine's warning."""
+
+    def append(self, sc: Scale) -> None:
+        self[:] = [old for old in self if _FALLBACK_MARK not in vars(old) or old.aesthetics != sc.aesthetics]
+        super().append(sc)
+
+
+def add_fallback_scale(plot: ggplot, fallback: Scale) -> None:
+    """Add a scale that stays until another is added for its aesthetic."""
+    fallback = copy(fallback)
+    vars(fallback)[_FALLBACK_MARK] = True
+    plot.scales = _ScalesWithFallbacks(plot.scales)
+    plot.scales.append(fallback)
+
+
+def aesthetics_with_fallbacks(plot: ggplot) -> set[str]:
+    fallbacks = [plot_scale for plot_scale in plot.scales if _FALLBACK_MARK in vars(plot_scale)]
+    return {aesthetic for fallback in fallbacks for aesthetic in fallback.aesthetics}
+
+
+def drop_scale(plot: ggplot, aesthetic: str) -> None:
+    plot.scales[:] = [plot_scale for plot_scale in plot.scales if aesthetic not in plot_scale.aesthetics]
+
+
 def drop_default_scales(plot: ggplot) -> None:
     """Forget the defaults of an earlier build. Before 0.16, drawing leaves them on the plot."""
     plot.scales[:] = [plot_scale for plot_scale in plot.scales if _DEFAULT_MARK not in vars(plot_scale)]
+
+
+def copy_scale(plot: ggplot, source: str, target: str) -> None:
+    """Scale one aesthetic as the plot scales another."""
+    original = plot.scales.get_scales(source)
+    assert original is not None
+    copied = original.clone()
+    copied.aesthetics = [target]
+    set_default_scale(plot, copied)
+
+
+def guide_of(plot: ggplot, aesthetic: str) -> guide | str | None:
+    """Give the guide that the user chose for an aesthetic, "legend" for the usual one, or None for none."""
+    chosen = getattr(plot.guides, aesthetic, None)
+    if chosen is None:
+        plot_scale = plot.scales.get_scales(aesthetic)
+        chosen = "legend" if plot_scale is None else plot_scale.guide
+    return None if chosen in ("none", False) else chosen
+
+
+def stated_legend_title(plot: ggplot, aesthetic: str) -> str | None:
+    """Give the title from the aesthetic's guide, its scale or the plot's labels, in plotnine's order."""
+    chosen = guide_of(plot, aesthetic)
+    if isinstance(chosen, guide) and chosen.title is not None:
+        return chosen.title
+    plot_scale = plot.scales.get_scales(aesthetic)
+    if plot_scale is not None and plot_scale.name:
+        return plot_scale.name
+    return title_of(plot, aesthetic)
+
+
+class DiscreteScale:
+    """A plot's scale of categories for a colour, a line type or the like."""
+
+    def __init__(self, plot_scale: scale_discrete) -> None:
+        self._scale = plot_scale
+
+    @classmethod
+    def of(cls, plot: ggplot, aesthetic: str) -> Self | None:
+        plot_scale = plot.scales.get_scales(aesthetic)
+        return cls(plot_scale) if isinstance(plot_scale, scale_discrete) else None
+
+    def trained_on(self, levels_by_layer: Sequence[Sequence[str]]) -> Self:
+        """Give a copy that has seen these levels, and leave the plot's own scale as it is."""
+        copied = self._scale.clone()
+        for levels in levels_by_layer:
+            copied.train(pd.Series(levels))
+        return type(self)(copied)
+
+    def named_levels(self) -> Collection[object]:
+        """Give the levels of a manual scale whose values are a dict."""
+        palette = self._scale.palette(1)
+        return palette if isinstance(palette, dict) else ()
+
+    def value_of(self, level: object) -> Any:
+        """Give a level's colour, line type or the like, or None if the scale has none for it."""
+        (value,) = self._scale.map(pd.Series([level]))
+        is_missing = value is self._scale.na_value or (isinstance(value, float) and np.isnan(value))
+        return None if is_missing else value
+
+    def labels(self) -> dict[object, str]:
+        """Give the wording of each level that the legend lists, in its order."""
+        breaks = self._scale.get_bounded_breaks()
+        labels = self._scale.get_labels(breaks) or [""] * len(breaks)
+        return dict(zip(breaks, map(str, labels), strict=True))
+
+    @property
+    def is_reworded(self) -> bool:
+        return self._scale.labels is not True
+
+
+class InertScale(scale_discrete):
+    """A scale that maps no column. A plot keeps its scales through copies and builds, and so keeps this."""
+
+    def __init__(self, aesthetic: str, legend: "OwnLegend | None" = None) -> None:
+        super().__init__(aesthetics=[aesthetic], guide=legend)  # type: ignore[arg-type, list-item]
+
+    def add_to(self, plot: ggplot) -> None:
+        """Join the plot's scales, without taking the place of another of the same aesthetic."""
+        list.append(plot.scales, self)
+
+
+_InertScale = TypeVar("_InertScale", bound=InertScale)
+
+
+def scales_of_type(plot: ggplot, scale_type: type[_InertScale]) -> list[_InertScale]:
+    return [plot_scale for plot_scale in plot.scales if isinstance(plot_scale, scale_type)]
 
 
 class AxisScale:
@@ -207,6 +350,9 @@ class SteppedLayer(layer):  # type: ignore[misc]
     plotnine's own steps, which call them.
     """
 
+    adjusts_own_positions = False
+    """Whether `place_marks` does the work of the layer's `position`."""
+
     def start(self, plot: ggplot) -> tuple[pd.DataFrame, aes]:
         """Give the rows that go through the facet and the scales, and their mapping."""
         raise NotImplementedError
@@ -233,26 +379,57 @@ class SteppedLayer(layer):  # type: ignore[misc]
         self.stated_mapping = mapping
         self.geom_type = type(layer_geom)
         self.constants = dict(layer_geom.aes_params)
+        self.stated_show_legend = plain.show_legend
+        self._titles_so_far = labels_view()
 
     def add_to(self, plot: ggplot) -> None:
         plot.layers.append(self)
 
     def inherited_mapping(self, plot: ggplot) -> aes:
         """Give the layer's mapping together with what it inherits from the plot's."""
-        return self.stated_mapping.inherit(plot.mapping if self.inherit_aes else aes())
+        return self.stated_mapping.inherit(self.plot_mapping(plot))
 
-    def draw_only_own_keys(self, marks: pd.DataFrame, aesthetics: Collection[str]) -> None:
-        """Appear only in the legend keys whose values of these aesthetics are among the marks.
+    def plot_mapping(self, plot: ggplot) -> aes:
+        """Give the plot's mapping, if the layer inherits it."""
+        return plot.mapping if self.inherit_aes else aes()
 
-        plotnine draws every layer in every key, which would put a solid line over the dashed one.
-        """
-        drawn_values = {name: set(marks.get(name, ())) for name in aesthetics if name in self.mapping}
-        self.geom.draw_legend = partial(_draw_key_if_own, self.geom_type, drawn_values)
+    def join_legends_of(
+        self, aesthetics: Collection[str], key_look: Callable[[pd.Series], pd.Series]
+    ) -> None:
+        """Appear in plotnine's own legends of these aesthetics only. `key_look` completes each key."""
+        if self.stated_show_legend is not False:
+            self.show_legend = {name: name in aesthetics for name in SCALED_AES}
+        self.geom.draw_legend = partial(_draw_completed_key, self.geom_type, key_look)
+
+    def set_key_constants(self, look: Mapping[str, object]) -> None:
+        """Give the keys in plotnine's own legends this look, which `override_aes` may then change."""
+        self.geom.aes_params = {**self.geom.aes_params, **look}
+
+    def draw_key(self, look: Mapping[str, object], area: DrawingArea) -> None:
+        self.geom_type.draw_legend(pd.Series(look, dtype=object), area, self)
+
+    def usual_value(self, aesthetic: str) -> Any:
+        """Give what the geom draws where nothing is mapped to an aesthetic."""
+        return self.constants.get(aesthetic, self.geom_type.DEFAULT_AES.get(aesthetic))
+
+    def has_stated_title(self, plot: ggplot, axis: str) -> bool:
+        """Tell whether an axis has a title that plotnine did not just take from some mapping."""
+        title = getattr(self._titles_so_far, axis)
+        earlier_layers = takewhile(lambda other: other is not self, plot.layers)
+        earlier_mappings = [
+            other.stated_mapping if isinstance(other, SteppedLayer) else other.mapping
+            for other in earlier_layers
+        ]
+        for mapping in [plot.mapping, *earlier_mappings, self.stated_mapping]:
+            if axis in mapping.labels:
+                return title not in (None, getattr(mapping.labels, axis))
+        return title is not None
 
     def update_labels(self, target: ggplot | labels_view) -> None:
         # Before 0.16 this step is given the plot, and from then on its labels.
         labels = target.labels if isinstance(target, ggplot) else target
         labels.add_defaults(self.stated_mapping.labels)
+        self._titles_so_far = copy(labels)
 
     def setup(self, plot: ggplot) -> None:
         self.data, self.mapping = self.start(plot)
@@ -271,9 +448,14 @@ class SteppedLayer(layer):  # type: ignore[misc]
         marks = self.data
         if len(marks):
             computed = evaluate(self.mapping._calculated, marks, plot.environment)
+            plot.scales.add_defaults(computed, {name: name for name in computed})
+            computed = plot.scales.non_position_scales().transform_df(computed)
             marks = marks.assign(**{name: computed[name] for name in computed.columns})
-            plot.scales.add_defaults(marks, {name: name for name in computed})
         self.data = self.place_marks(marks, plot)
+
+    def compute_position(self, layout: Layout) -> None:
+        if not self.adjusts_own_positions:
+            super().compute_position(layout)
 
     def finish_statistics(self) -> None:
         self.data = self.after_scales(self.data)
@@ -283,17 +465,14 @@ class SteppedLayer(layer):  # type: ignore[misc]
         self.geom.draw_layer(self.geom.handle_na(marks), layout, coordinates)
 
 
-def _draw_key_if_own(
+def _draw_completed_key(
     geom_type: type[Geom],
-    drawn_values: Mapping[str, Collection[object]],
+    key_look: Callable[[pd.Series], pd.Series],
     key: pd.Series,
     area: DrawingArea,
     key_layer: layer,
 ) -> DrawingArea:
-    for aesthetic, values in drawn_values.items():
-        if aesthetic in key and key[aesthetic] not in values:
-            return area
-    return geom_type.draw_legend(key, area, key_layer)
+    return geom_type.draw_legend(key_look(key), area, key_layer)
 
 
 _Layer = TypeVar("_Layer", bound=SteppedLayer)
@@ -309,10 +488,110 @@ def aesthetics_of_other_layers(plot: ggplot) -> set[str]:
     for plot_layer in plot.layers:
         if isinstance(plot_layer, SteppedLayer):
             continue
-        mapped.update(plot_layer.mapping)
-        if plot_layer.inherit_aes:
-            mapped.update(plot.mapping)
+        inherited = plot.mapping if plot_layer.inherit_aes else ()
+        mapped |= {*plot_layer.mapping, *inherited} - set(plot_layer.geom.aes_params)
     return mapped
+
+
+# Legends
+
+
+@dataclass(frozen=True)
+class LegendStyle:
+    """What the theme says of a legend, and the room that the plot has for it. Lengths are in points."""
+
+    key_size: tuple[float, float]
+    column_gap: float
+    row_gap: float
+    margin: float
+    text_font: FontProperties | None
+    """None if the theme hides the text."""
+    title_font: FontProperties | None
+    is_vertical: bool
+    plot_width: float
+    plot_box: BboxBase
+    """The plot's part of the figure, in pixels. It follows the figure's size and resolution."""
+
+
+@dataclass(frozen=True)
+class DrawnLegend:
+    """A legend's box, and the artists in it that the theme styles."""
+
+    box: PackerBase
+    titles: Sequence[Text]
+    texts: Sequence[Text]
+    keys: Sequence[DrawingArea]
+
+
+def key_area(width: float, height: float) -> DrawingArea:
+    """Give a blank key, which has a background for the theme to style."""
+    return ColoredDrawingArea(width, height, 0, 0)
+
+
+class OwnLegend(guide_legend):
+    """A legend that finds its own keys, and lays them out itself."""
+
+    def __init__(self) -> None:
+        super().__init__(title="", order=1)
+
+    def find_labels(self) -> Sequence[str]:
+        """Give the wording of each key, once the plot is built. Without any there is no legend."""
+        raise NotImplementedError
+
+    def identity(self) -> str:
+        """Give a text that is the same for legends that look the same, which a composition draws once."""
+        raise NotImplementedError
+
+    def draw_in(self, style: LegendStyle) -> DrawnLegend:
+        raise NotImplementedError
+
+    def setup(self, plot_guides: Any) -> None:
+        super().setup(plot_guides)
+        self._drawn_by = plot_guides.plot
+
+    def _bind_owner(self, owner: Any) -> None:
+        # From 0.16 this takes the place of `setup`, and the owner may be a composition.
+        super()._bind_owner(owner)  # type: ignore[misc, unused-ignore]
+        self._drawn_by = owner
+
+    def train(self, scale: object, aesthetic: object = None) -> Self | None:
+        self.key = pd.DataFrame({"label": self.find_labels()})
+        self.hash = self.identity()
+        return self if len(self.key) else None
+
+    def merge(self, other: object) -> Self:
+        return self
+
+    def create_geoms(self) -> Self:
+        return self
+
+    def draw(self) -> PackerBase:
+        setting = self.theme.getp
+        plot_box = self._drawn_by._gridspec.bbox
+        style = LegendStyle(
+            key_size=(setting("legend_key_width"), setting("legend_key_height")),
+            column_gap=self.elements.key_spacing_x,
+            row_gap=self.elements.key_spacing_y,
+            margin=self.elements.margin,
+            text_font=self._font("legend_text_legend"),
+            title_font=self._font("legend_title"),
+            is_vertical=self.elements.is_vertical,
+            plot_width=plot_box.width * _POINTS_PER_INCH / self._drawn_by.figure.dpi,
+            plot_box=plot_box,
+        )
+        drawn = self.draw_in(style)
+        targets = self.theme.targets
+        targets.legend_text_legend = list(drawn.texts)
+        targets.legend_key = list(drawn.keys)  # type: ignore[arg-type]
+        if drawn.titles:  # The theme styles a single title. Any other has its font from the style.
+            targets.legend_title = drawn.titles[-1]
+        return drawn.box
+
+    def _font(self, element: str) -> FontProperties | None:
+        if self.theme.T.is_blank(element):
+            return None
+        properties = {name: self.theme.getp((element, name)) for name in ("family", "size", "weight")}
+        return FontProperties(**properties)
 
 
 # Panels, as they are drawn

@@ -8,11 +8,43 @@ from plotnine import ggplot
 
 from predcheck.grammar.layers.plotnine_internals import AxisScale
 
-_POSITIONS_BY_AXIS = {"x": ("x", "xmin", "xmax", "xend"), "y": ("y", "ymin", "ymax", "yend")}
-POSITION_AES = (*_POSITIONS_BY_AXIS["x"], *_POSITIONS_BY_AXIS["y"])
+POSITIONS_BY_AXIS = {"x": ("x", "xmin", "xmax", "xend"), "y": ("y", "ymin", "ymax", "yend")}
+POSITION_AES = (*POSITIONS_BY_AXIS["x"], *POSITIONS_BY_AXIS["y"])
 
 _BEYOND_LIMIT = "_beyond_limit_"
 """Starts the name of a column with the true positions of the marks that wait at a limit."""
+
+
+def onto_axes(
+    marks: pd.DataFrame, plot: ggplot, geom_aes: Set[str], *, are_points: bool
+) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+    """Transform the positions that the geom takes, and drop the others.
+
+    A value that has no place, such as a band's negative end on a log scale, goes to the panel's lower edge.
+    A point or a line's vertex would show a value there that it does not have, so it is left out. The values
+    that were left out of each axis are given too.
+    """
+    # plotnine takes `lower` and `upper` for positions of a box plot, and would train the y scale on them.
+    marks = marks.rename(columns={"lower": "raw_lower", "upper": "raw_upper"})
+    is_drawable = np.ones(len(marks), bool)
+    left_out = {}
+    for axis, aesthetics in POSITIONS_BY_AXIS.items():
+        scale = AxisScale(plot, axis)
+        for aesthetic in aesthetics:
+            if aesthetic not in marks:
+                continue
+            raw = marks.pop(aesthetic).astype(float)
+            if aesthetic not in geom_aes:
+                continue
+
+            placed = scale.transform(raw.to_numpy())
+            is_vertex_x = aesthetic == "x" and "xend" not in geom_aes
+            has_no_place = np.isfinite(raw.to_numpy()) & ~np.isfinite(placed)
+            if (are_points or is_vertex_x) and has_no_place.any():
+                left_out[axis] = raw[has_no_place & is_drawable]
+                is_drawable &= ~has_no_place
+            marks[aesthetic] = np.where(np.isnan(placed) & raw.notna(), -np.inf, placed)
+    return marks[is_drawable].reset_index(drop=True), left_out
 
 
 def _limits(scale: AxisScale) -> tuple[float, float]:
@@ -25,38 +57,19 @@ def _limits(scale: AxisScale) -> tuple[float, float]:
     return low, high
 
 
-def onto_axes(marks: pd.DataFrame, plot: ggplot, geom_aes: Set[str], *, are_points: bool) -> pd.DataFrame:
-    """Transform the positions that the geom takes, and drop the others.
-
-    A value that has no place, such as a band's negative end on a log scale, goes to the panel's lower edge.
-    A value beyond a scale's limits waits at the limit until `restore_positions`, as the scale would delete
-    it.
-    """
-    # plotnine takes `lower` and `upper` for positions of a box plot, and would train the y scale on them.
-    marks = marks.rename(columns={"lower": "raw_lower", "upper": "raw_upper"})
-    is_drawable = np.ones(len(marks), bool)
-    for axis, aesthetics in _POSITIONS_BY_AXIS.items():
-        scale = AxisScale(plot, axis)
-        low, high = _limits(scale)
+def held_within_limits(marks: pd.DataFrame, plot: ggplot) -> pd.DataFrame:
+    """Have the marks beyond a scale's limits wait there until `restore_positions`. It would delete them."""
+    for axis, aesthetics in POSITIONS_BY_AXIS.items():
+        low, high = _limits(AxisScale(plot, axis))
+        if np.isinf(low) and np.isinf(high):
+            continue
         for aesthetic in aesthetics:
-            if aesthetic not in marks:
-                continue
-            raw = marks.pop(aesthetic).to_numpy(float)
-            if aesthetic not in geom_aes:
-                continue
-
-            placed = scale.transform(raw)
-            # At the edge, a point or a line's vertex would show a value that it does not have.
-            is_vertex_x = aesthetic == "x" and "xend" not in geom_aes
-            if are_points or is_vertex_x:
-                is_drawable &= np.isfinite(placed) | ~np.isfinite(raw)
-            placed = np.where(np.isnan(placed) & ~np.isnan(raw), -np.inf, placed)
-
-            within_limits = np.where(np.isfinite(placed), np.clip(placed, low, high), placed)
-            marks[aesthetic] = within_limits
-            if np.isfinite(low) or np.isfinite(high):
-                marks[_BEYOND_LIMIT + aesthetic] = np.where(within_limits == placed, np.nan, placed)
-    return marks[is_drawable].reset_index(drop=True)
+            if aesthetic in marks:
+                placed = marks[aesthetic].to_numpy()
+                held = np.where(np.isfinite(placed), np.clip(placed, low, high), placed)
+                true_places = np.where(held == placed, np.nan, placed)
+                marks = marks.assign(**{aesthetic: held, _BEYOND_LIMIT + aesthetic: true_places})
+    return marks
 
 
 def restore_positions(marks: pd.DataFrame) -> pd.DataFrame:

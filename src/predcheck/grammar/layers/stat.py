@@ -5,19 +5,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import pandas as pd
-from plotnine import aes, ggplot
+from plotnine import aes, ggplot, position_jitter
 
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
 from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.aesthetics import is_band
+from predcheck.grammar.layers.aesthetics import kind_of, parts_that_take
 from predcheck.grammar.layers.definition import PlotInput, Request, ResultType, StatDefinition
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.layer import CheckLayer
+from predcheck.grammar.layers.parts import Part
 from predcheck.words import capital, nearest
 
 _LAYER_ARGUMENTS = ("position", "inherit_aes", "show_legend", "raster")
 _PART_FOR_ANY_GEOM = "summary"
+_PART_FOR_AN_INTERVAL = "ribbon"
+"""For a geom that needs `ymin` and `ymax`, where a stat has no part that suits any geom."""
 
 
 def _docstring_section(heading: str, meanings: Mapping[str, str]) -> str:
@@ -90,6 +93,9 @@ class CheckStat(StatDefinition[ResultType]):
             return name
         if self._users_geom and _PART_FOR_ANY_GEOM in self.parts:
             return _PART_FOR_ANY_GEOM
+        needs_interval = self._users_geom and "ymin" in internals.geom_class(self._users_geom).REQUIRED_AES
+        if needs_interval and _PART_FOR_AN_INTERVAL in self.parts:
+            return _PART_FOR_AN_INTERVAL
         return next(iter(self.parts))
 
     @classmethod
@@ -105,24 +111,23 @@ class CheckStat(StatDefinition[ResultType]):
 
         A constant such as color="red" goes only to the parts that draw the data and have that aesthetic.
         """
-        constants_of = {name: cls._constants_taken_by(name) for name in part_names}
-        all_constants = set[str]().union(*constants_of.values()) - set(cls.options_model.model_fields)
-        stats: Layers = []
-        for name in part_names:
-            for_other_parts = all_constants - constants_of[name]
-            part_keywords = {key: value for key, value in keywords.items() if key not in for_other_parts}
-            stats.append(cls(source, mapping, data, part=name, **part_keywords))
-        return stats
+        parts = {name: cls.parts[name] for name in part_names if name in cls.parts}
+        keywords_of: dict[str, dict[str, Any]] = {name: {} for name in part_names}
+        for keyword, value in internals.with_standard_names(keywords).items():
+            for name in cls._parts_given(keyword, value, parts) or part_names:
+                keywords_of[name][keyword] = value
+        return [cls(source, mapping, data, part=name, **keywords_of[name]) for name in part_names]
 
     @classmethod
-    def _constants_taken_by(cls, part_name: str) -> set[str]:
-        part = cls.parts.get(part_name)
-        if part is None or not part.follows_groups:
-            return set()
-        geom_type = internals.geom_class(part.geom)
-        if is_band(geom_type):
-            return geom_type.aesthetics() - {"color", "colour"}
-        return geom_type.aesthetics()
+    def _parts_given(cls, keyword: str, value: object, parts: Mapping[str, Part]) -> list[str]:
+        """Give the parts that one of a geom's keywords is meant for, or none if it is meant for all."""
+        if keyword == "position":
+            # Jittered lines and bands would show numbers that the check does not have.
+            is_jitter = value == "jitter" or isinstance(value, position_jitter)
+            return [name for name, part in parts.items() if is_jitter and part.shows_records]
+        if keyword in (*cls.options_model.model_fields, *_LAYER_ARGUMENTS, "na_rm"):
+            return []
+        return parts_that_take(keyword, parts)
 
     def __radd__(self, other: ggplot) -> ggplot:
         other += self.to_layer()
@@ -132,7 +137,9 @@ class CheckStat(StatDefinition[ResultType]):
         """Make the layer: with the part's geom and style, or with the user's geom and no style."""
         geom_type = internals.geom_class(self._users_geom or self.part.geom)
         self._refuse_unknown_arguments(geom_type)
-        style = {} if self._users_geom else self.part.style
+        # A band keeps its style, since an opaque one would hide the lines.
+        is_band = kind_of(geom_type) == kind_of(internals.geom_class(self.part.geom)) == "band"
+        style = self.part.style if is_band or not self._users_geom else {}
         arguments: dict[str, Any] = {"na_rm": True, **style, **self._geom_arguments, **self.layer_arguments}
         return CheckLayer(geom_type(**arguments), self, self._mapping, set(self._geom_arguments))
 

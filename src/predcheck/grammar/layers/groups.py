@@ -1,0 +1,75 @@
+"""How one layer shows models and other groups: by which scales, and with which colour following which."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+from plotnine import ggplot
+
+from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.default_scales import DefaultScales
+
+PARTNER_COLOUR = {"color": "fill", "fill": "color"}
+
+
+@dataclass
+class ShownGroups:
+    """What a layer maps to the plot's own scales."""
+
+    scale_of: dict[str, str] = field(default_factory=dict)
+    """For each drawn aesthetic, the one whose scale it takes. A band's fill may take that of color."""
+    claimed: set[str] = field(default_factory=set)
+    """The aesthetics whose scales are about groups, even if this layer does not draw them."""
+    models: pd.Index | None = None
+    """All models in order, if this layer tells them apart by colour."""
+    model_scale: str | None = None
+
+    @property
+    def scaled(self) -> list[str]:
+        """The aesthetics that go through a scale."""
+        return list(dict.fromkeys(self.scale_of.values()))
+
+
+def level_column(aesthetic: str) -> str:
+    """Name the column of marks that keeps each one's level, once a scale has made a colour of it."""
+    return f"_level_{aesthetic}"
+
+
+def scales_for(group_columns: Mapping[str, str], plot: ggplot, scales: DefaultScales) -> dict[str, str]:
+    """Give the aesthetic whose scale each aesthetic takes, so that bands and lines have the same colours.
+
+    They follow one scale, whichever of the two the user has mapped, scaled or titled. They differ only if
+    the user maps them to two columns, or gives each a scale of its own.
+    """
+    scale_of = {aesthetic: aesthetic for aesthetic in group_columns}
+    mapped = [aesthetic for aesthetic in PARTNER_COLOUR if aesthetic in group_columns]
+    if len({group_columns[aesthetic] for aesthetic in mapped}) != 1:
+        return scale_of
+
+    scaled_and_mapped = [aesthetic for aesthetic in mapped if aesthetic in scales.scaled_by_user]
+    leader = (scaled_and_mapped or mapped)[0]
+    follower = PARTNER_COLOUR[leader]
+    scale_of[follower] = leader
+    if follower in scales.mapped_by_other_layers and follower not in mapped:
+        return scale_of  # Its scale and its title are about something else.
+
+    _share_title(plot, leader, follower, group_columns[leader])
+    if follower in scales.scaled_by_user:
+        if leader in scales.scaled_by_user:
+            scale_of[follower] = follower
+        else:
+            scales.borrow(leader, source=follower)
+    return scale_of
+
+
+def _share_title(plot: ggplot, leader: str, follower: str, column: str) -> None:
+    """Give both colours the title that the user stated for either."""
+    for aesthetic in (leader, follower):
+        title = internals.stated_legend_title(plot, aesthetic)
+        if title not in (None, column):
+            break
+    else:
+        title = internals.title_of(plot, leader)
+    if title is not None:
+        internals.set_title(plot, leader, title)
+        internals.set_title(plot, follower, title)

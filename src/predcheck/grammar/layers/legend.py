@@ -1,0 +1,177 @@
+"""The one legend of a plot's checks: its kinds of mark, and its models or other groups.
+
+Each key is drawn with the aesthetics of a mark that is in the plot, so none can be blank or out of date.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import pandas as pd
+from matplotlib.offsetbox import DrawingArea
+from plotnine import ggplot
+
+from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.groups import level_column
+from predcheck.grammar.layers.legend_layout import LegendKey, Section, draw_sections
+from predcheck.grammar.layers.looks import LayerMarks, PlotLooks
+from predcheck.grammar.layers.palette import GREY, INK
+from predcheck.grammar.layers.parts import ENTRY, Entry, Look
+
+_COLOURS = ("color", "fill")
+
+
+@dataclass(frozen=True)
+class _Samples:
+    """One of a layer's marks for each entry and group, as they are drawn."""
+
+    layer: internals.SteppedLayer
+    marks: LayerMarks
+    rows: Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class _Glyph:
+    """What one layer draws in a key."""
+
+    layer: internals.SteppedLayer
+    look: Look
+
+
+_Keys = list[tuple[str, list[_Glyph]]]
+"""The wording and the glyphs of each key."""
+
+
+class PlotLegend:
+    """Gathers the keys as the layers are built. It lasts for one build."""
+
+    def __init__(self, plot: ggplot, looks: PlotLooks, mapped_by_other_layers: set[str]) -> None:
+        self._plot = plot
+        self._looks = looks
+        self._mapped_by_other_layers = mapped_by_other_layers
+        self._samples: list[_Samples] = []
+        self._group_aes: dict[str, None] = {}
+        internals.set_default_scale(plot, internals.InertScale("marks", _Guide(self)))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def lists_groups_of(self, aesthetic: str) -> bool:
+        """Tell whether this legend lists a scale's groups.
+
+        It leaves them to plotnine's own if other layers share the scale, if the scale is continuous, or if
+        the user has designed a guide for it.
+        """
+        return (
+            aesthetic not in self._mapped_by_other_layers
+            and internals.DiscreteScale.of(self._plot, aesthetic) is not None
+            and internals.guide_of(self._plot, aesthetic) == "legend"
+        )
+
+    def add(self, layer: internals.SteppedLayer, marks: LayerMarks, table: pd.DataFrame) -> None:
+        """Take samples of a layer's finished marks."""
+        group_aes = [aesthetic for aesthetic in marks.groups.scaled if self.lists_groups_of(aesthetic)]
+        self._group_aes.update(dict.fromkeys(group_aes))
+        kinds = [ENTRY, *map(level_column, group_aes)]
+        aesthetics = [aesthetic for aesthetic in layer.geom_type.DEFAULT_AES if aesthetic in table]
+        rows = table.loc[~table.duplicated(kinds), [*kinds, *aesthetics]].to_dict("records")
+        self._samples.append(_Samples(layer, marks, rows))  # type: ignore[arg-type]
+
+    def sections(self) -> list[tuple[str, _Keys]]:
+        """Give the title and the keys of the marks, and then those of each set of groups."""
+        sections = [(self._looks.title(), self._entry_keys())]
+        listed = []
+        for aesthetic in self._group_aes:
+            scale = internals.DiscreteScale.of(self._plot, aesthetic)
+            assert scale is not None
+            title = internals.stated_legend_title(self._plot, aesthetic) or ""
+            labels = scale.labels()
+            if (title, labels) not in listed:  # Colours and shapes of the same groups share their keys.
+                listed.append((title, labels))
+                keys = [(label, self._group_glyphs(aesthetic, level)) for level, label in labels.items()]
+                sections.append((title, [(label, glyphs) for label, glyphs in keys if glyphs]))
+        return [(title, keys) for title, keys in sections if keys]
+
+    def _entry_keys(self) -> _Keys:
+        glyphs_by_label: dict[str, list[_Glyph]] = {}
+        places: dict[str, tuple[int, ...]] = {}
+        for layer_number, samples in enumerate(self._samples):
+            labels_of_layer = set()
+            for entry in samples.marks.drawn_entries:
+                label = self._looks.label(samples.marks, entry)
+                rows = [row for row in samples.rows if row[ENTRY] == entry.name]
+                place = self._place(samples.marks, entry, layer_number)
+                if label is None or place is None or not rows or label in labels_of_layer:
+                    continue
+                labels_of_layer.add(label)
+                glyph = _Glyph(samples.layer, _without_group_colours(rows[0], samples.marks))
+                glyphs_by_label.setdefault(label, []).append(glyph)
+                places[label] = min(place, places.get(label, place))
+        return sorted(glyphs_by_label.items(), key=lambda key: places[key[0]])
+
+    def _place(self, marks: LayerMarks, entry: Entry, layer_number: int) -> tuple[int, ...] | None:
+        """Give an entry's place in the order, or None if the user lists the entries and not this one.
+
+        Lines come first, from the one that is drawn on top, then bands, and then points.
+        """
+        listed = self._looks.stated.listed_marks
+        if listed is not None:
+            numbers = [listed.index(name) for name in (entry.name, marks.part_name) if name in listed]
+            return (numbers[0],) if numbers else None
+        if marks.kind == "line":
+            return (0, -layer_number)
+        return (1 if marks.kind == "band" else 2, layer_number)
+
+    def _group_glyphs(self, aesthetic: str, level: object) -> list[_Glyph]:
+        """Give a group's band, its topmost line and its point, as far as it has them."""
+        glyphs_by_kind: dict[str, _Glyph] = {}
+        for samples in self._samples:
+            kind = samples.marks.kind
+            rows = [row for row in samples.rows if row.get(level_column(aesthetic)) == level]
+            if rows and (kind == "line" or kind not in glyphs_by_kind):
+                glyphs_by_kind[kind] = _Glyph(samples.layer, rows[0])
+        return list(glyphs_by_kind.values())
+
+
+def _without_group_colours(row: Look, marks: LayerMarks) -> Look:
+    """Give a mark's look in a neutral colour, since its key stands for the marks of all groups."""
+    look = dict(row)
+    for aesthetic in _COLOURS:
+        if aesthetic not in marks.groups.scale_of and aesthetic not in marks.mapped_aes:
+            continue
+        if marks.kind == "band":
+            look[aesthetic] = GREY if aesthetic == "fill" else look[aesthetic]
+        elif aesthetic in look:
+            look[aesthetic] = INK
+    return look
+
+
+def _draw_glyphs(glyphs: Sequence[_Glyph], area: DrawingArea) -> None:
+    for glyph in glyphs:
+        glyph.layer.draw_key(glyph.look, area)
+
+
+class _Guide(internals.OwnLegend):
+    """The legend as one of the plot's guides, which the theme places and styles."""
+
+    def __init__(self, legend: PlotLegend) -> None:
+        super().__init__()
+        self._legend = legend
+        self._sections: list[Section] = []
+        self._looks: list[object] = []
+
+    def find_labels(self) -> Sequence[str]:
+        self._sections = []
+        self._looks = []
+        for title, keys in self._legend.sections():
+            drawable_keys = [LegendKey(label, partial(_draw_glyphs, glyphs)) for label, glyphs in keys]
+            self._sections.append(Section(title, drawable_keys))
+            self._looks += [(title, label, [glyph.look for glyph in glyphs]) for label, glyphs in keys]
+        return [key.label for section in self._sections for key in section.keys]
+
+    def identity(self) -> str:
+        return repr(self._looks)
+
+    def draw_in(self, style: internals.LegendStyle) -> internals.DrawnLegend:
+        return draw_sections(self._sections, style)
