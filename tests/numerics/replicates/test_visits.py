@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from predcheck.numerics.replicates import visits
-from predcheck.numerics.shared import binning
+from predcheck.numerics.shared import binning, merging
 
 
 def tie_variance(x, time, min_count):
@@ -99,7 +99,7 @@ def literal_counts(x, subjects, min_count):
             counts.append(len(times))
             continue
         parts = binning.assign(times, binning.equal_count(times, n_parts))
-        merged = binning.merge_sparse(times, parts, parts.max() + 1, least_part)[parts]
+        merged = merging.merge_sparse(times, parts, parts.max() + 1, least_part)[parts]
         counts += list(np.bincount(merged))
     return counts
 

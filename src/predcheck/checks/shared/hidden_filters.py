@@ -8,10 +8,11 @@ import pandas as pd
 
 from predcheck.data.tables.conditions import Condition
 from predcheck.data.tables.joining import column_key
+from predcheck.data.tables.names import ID_NAMES
 from predcheck.data.tables.spelling import Notation
 from predcheck.data.tables.table import Table
 
-_USUAL_ID_COLUMNS = ("id", "subject", "usubjid", "subjid")
+_USUAL_ID_COLUMNS = (*ID_NAMES, "subjid")
 
 
 def _names_a_subject(condition: Condition, table: Table, id_columns: Sequence[str]) -> bool:

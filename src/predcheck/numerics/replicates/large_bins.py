@@ -3,7 +3,7 @@
 import numpy as np
 
 from predcheck.arrays import Floats, Ints
-from predcheck.numerics.shared import binning
+from predcheck.numerics.shared import binning, merging
 from predcheck.numerics.shared.distinct_values import lesser_on_either_side
 
 _SHORT_VISIT = 0.25
@@ -19,7 +19,7 @@ def split_large_bins(x: Floats, subjects: Ints, edges: Floats, usual_count: floa
     """
     bins = binning.assign(x, edges)
     counts = np.bincount(bins)
-    x_min, x_max = binning.extents(x, bins, len(counts))
+    x_min, x_max = merging.extents(x, bins, len(counts))
     gap_to_neighbour = lesser_on_either_side(x_min[1:] - x_max[:-1])
     n_parts = np.minimum(np.rint(counts / usual_count), counts // min_count).astype(int)
 
@@ -47,6 +47,6 @@ def _is_one_visit(x: Floats, subjects: Ints, gap_to_neighbour: float) -> bool:
 def _edges_between_parts(x: Floats, n_parts: int, min_count: int) -> Floats:
     """The inner edges of a split by count. Tied times can leave a part too small, which is then merged."""
     edges = binning.equal_count(x, n_parts)
-    merged_part = binning.merge_sparse(x, binning.assign(x, edges), len(edges) - 1, min_count)
+    merged_part = merging.merge_sparse(x, binning.assign(x, edges), len(edges) - 1, min_count)
     still_parts_two = np.diff(merged_part) > 0
     return edges[1:-1][still_parts_two]

@@ -11,7 +11,7 @@ from predcheck.checks.replicates.pipeline.bin_option import Scheme
 from predcheck.checks.replicates.pipeline.options import BinnedOptions
 from predcheck.errors import check_limit
 from predcheck.numerics.replicates.visits import automatic_edges
-from predcheck.numerics.shared import binning
+from predcheck.numerics.shared import binning, merging
 from predcheck.options import as_number_list
 from predcheck.words import label
 
@@ -89,11 +89,11 @@ def bin_stratum(scheme: Scheme, records: StratumRecords, options: BinnedOptions)
         check_limit("bins in a stratum", records.column.nunique(), f"Column {scheme}")
         pieces = _values_in_order_of_x(records.column, records.x)
         piece_of_record = pieces.get_indexer(pd.Index(records.column))
-        left, right = binning.extents(records.x, piece_of_record, len(pieces))
+        left, right = merging.extents(records.x, piece_of_record, len(pieces))
 
     bin_of_piece: Ints = np.arange(len(left))
     if options.min_count:
-        bin_of_piece = binning.merge_sparse(records.x, piece_of_record, len(left), options.min_count)
+        bin_of_piece = merging.merge_sparse(records.x, piece_of_record, len(left), options.min_count)
     first_pieces = np.flatnonzero(np.diff(bin_of_piece, prepend=-1))
     bins = StratumBins(
         pieces,

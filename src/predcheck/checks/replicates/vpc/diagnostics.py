@@ -7,7 +7,7 @@ import numpy as np
 from predcheck.arrays import Bools, Floats, Ints, Values
 from predcheck.checks.replicates.pipeline.binned import Binned
 from predcheck.numerics.replicates.bands import Band
-from predcheck.numerics.shared.binning import merge_partner
+from predcheck.numerics.shared.merging import merge_partner
 from predcheck.numerics.shared.quantiles import Method, enough_records, exact, is_coarse, position
 from predcheck.numerics.shared.ratios import ratio
 from predcheck.words import ordinal
