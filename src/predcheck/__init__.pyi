@@ -43,7 +43,9 @@ from .grammar.cohort.subgroup_error import geom_subgroup_error as geom_subgroup_
 from .grammar.cohort.subgroup_error import stat_subgroup_error as stat_subgroup_error
 from .grammar.figures.plot import plot as plot
 from .grammar.figures.plot import plot_data as plot_data
+from .grammar.figures.saving import save as save
 from .grammar.figures.theme import theme_predcheck as theme_predcheck
+from .grammar.layers.scale_marks import scale_marks as scale_marks
 from .grammar.replicates.categorical_vpc import geom_categorical_vpc as geom_categorical_vpc
 from .grammar.replicates.categorical_vpc import stat_categorical_vpc as stat_categorical_vpc
 from .grammar.replicates.event_vpc import geom_event_vpc as geom_event_vpc

@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from predcheck.options import validated
 from predcheck.registry.row import Check
 from predcheck.report.criteria import Criteria, criterion_names
 from predcheck.report.data_sets import LAYOUTS
-from predcheck.report.folder.files import refuse_input, writing
+from predcheck.report.folder.files import refuse_input
 from predcheck.report.run import Outcome, input_files, run_checks
 from predcheck.report.spec import Output, Spec
 
@@ -131,16 +130,11 @@ def _refuse_figure_of_individuals(outcome: Outcome, which: str | None) -> None:
 
 
 def _write_figure(outcome: Outcome, which: str | None, path: Path) -> None:
-    from predcheck.grammar.figures.plot import plot, save  # --help should not wait for plotnine.
+    # --help should not wait for plotnine.
+    from predcheck.grammar.figures.plot import plot
+    from predcheck.grammar.figures.saving import save
 
-    drawn = plot(outcome.result, which, **dict(outcome.heading.figure)).draw()
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Saved beside its place and then moved, so that a failure leaves any earlier file whole.
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            incoming = Path(folder, path.name)
-            save(drawn, incoming)
-            incoming.replace(path)
+    save(plot(outcome.result, which, **dict(outcome.heading.figure)), path)
     print(f"Wrote {path}")
 
 

@@ -6,6 +6,7 @@ import io
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -97,6 +98,11 @@ def _unwind(signal_number: int, frame: object) -> None:
     raise KeyboardInterrupt(signal_number)
 
 
+def _print_warning(message: Warning | str, *_place: object, **_stream: object) -> None:
+    """Python would add a file's name and a line of source, which mean nothing to a command's user."""
+    print(f"predcheck: {message}", file=sys.stderr)
+
+
 def program() -> int:
     """`main` as a process of its own."""
     # Imports and drawing make millions of long-lived objects, which the collector would rescan.
@@ -105,6 +111,7 @@ def program() -> int:
         is_ignored = signal.getsignal(stop) == signal.SIG_IGN  # As under nohup.
         if not is_ignored:
             signal.signal(stop, _unwind)
+    warnings.showwarning = _print_warning
     status = main()
     gc.freeze()  # Nor need it scan them as Python exits.
     return status

@@ -75,9 +75,13 @@ class Section:
     """The topics of a reporting guideline that this section supplies, beyond those that every one does."""
 
 
-def stratum_name(keys: Sequence[Key], row: Row, settings: FigureSettings) -> str:
-    """A row's levels of the keys as a heading, such as "Female, DOSE = 50". It is empty without keys."""
-    return ", ".join(settings.heading_of(key, row[key.name]) for key in keys)
+def stratum_namer(keys: Sequence[Key], frame: pd.DataFrame, settings: FigureSettings) -> Callable[[Row], str]:
+    """A function that heads a row of the frame by its keys, as in "Female, DOSE = 50"; without keys, ""."""
+    headings = {}
+    for key in keys:
+        levels = frame[key.name].unique().tolist()
+        headings[key.name] = {level: settings.heading_of(key, level, levels) for level in levels}
+    return lambda row: ", ".join(of_level[row[name]] for name, of_level in headings.items())
 
 
 def tabulate(
@@ -91,9 +95,10 @@ def tabulate(
     lead: str = "",
 ) -> ReportTable:
     """A printed row for each row of the frame, under a heading for each combination of `groups`."""
+    stratum_name = stratum_namer(groups, frame, settings)
     rows_by_heading: dict[str, list[list[str]]] = {}
     for row in frame.to_dict("records"):
-        heading = stratum_name(groups, row, settings)
+        heading = stratum_name(row)
         entries = [write_entry(row) for write_entry in columns.values()]
         rows_by_heading.setdefault(heading, []).append(entries)
 

@@ -25,6 +25,7 @@ _DPIS = (50, 2400)
 _MOST_PIXELS = 150_000_000
 """A page of A4 at 1200 dots an inch has 139 million, which take over a gigabyte of memory to write."""
 _QUICK_PNG_COMPRESSION = 3
+_JPEG_QUALITY = 95
 
 
 def _pdf(drawn: Figure) -> bytes:
@@ -51,16 +52,26 @@ def _png(drawn: Figure) -> bytes:
     return content.getvalue()
 
 
-def _tiff(drawn: Figure) -> bytes:
-    """Give RGB pixels on white, compressed without loss. matplotlib's own TIFF has an alpha channel."""
+def _on_white(drawn: Figure) -> Image.Image:
+    """Give RGB pixels. matplotlib's own have an alpha channel, which journals refuse."""
     pixels = BytesIO()
     drawn.savefig(pixels, format="rgba", dpi=drawn.dpi)
     picture = Image.frombuffer("RGBA", drawn.canvas.get_width_height(physical=True), pixels.getvalue())
     page = Image.new("RGB", picture.size, "white")
     page.paste(picture, mask=picture)
+    return page
+
+
+def _jpeg(drawn: Figure) -> bytes:
+    content = BytesIO()
+    _on_white(drawn).save(content, format="jpeg", quality=_JPEG_QUALITY, dpi=(drawn.dpi, drawn.dpi))
+    return content.getvalue()
+
+
+def _tiff(drawn: Figure) -> bytes:
     # In memory, the TIFF library leaves a byte of padding unset, so the content would vary.
     with tempfile.TemporaryFile() as file:
-        page.save(file, format="tiff", compression="tiff_lzw", dpi=(drawn.dpi, drawn.dpi))
+        _on_white(drawn).save(file, format="tiff", compression="tiff_lzw", dpi=(drawn.dpi, drawn.dpi))
         file.seek(0)
         return file.read()
 
@@ -71,6 +82,8 @@ _WRITERS: dict[str, Callable[[Figure], bytes]] = {
     ".png": _png,
     ".tif": _tiff,
     ".tiff": _tiff,
+    ".jpg": _jpeg,
+    ".jpeg": _jpeg,
 }
 
 
@@ -136,12 +149,12 @@ def save(
     figure : ggplot or composition
     path : str or path
         Its ending chooses the format: .pdf with TrueType fonts, .svg with text that can be edited, .tif or
-        .tiff in RGB with LZW compression, or .png.
+        .tiff in RGB with LZW compression, .png, or .jpg.
     width, height : float, optional
         In millimetres. Text keeps its size in points, so either one that is left out stays the figure's own.
         A composition is then as wide as its widest plot, and tall enough for each to keep its height.
     dpi : float
-        Dots an inch, for TIFF and PNG, and for clouds of points that a PDF or an SVG holds as pixels.
+        Dots an inch. In a PDF or an SVG, only large clouds of points are held as pixels.
     """
     if not isinstance(figure, ggplot | Composition):
         raise InputError(f"save takes a plot, such as that of pc.plot, not {type(figure).__name__}.")

@@ -13,7 +13,7 @@ from predcheck.report.blocks import (
     ReportTable,
     Row,
     Section,
-    stratum_name,
+    stratum_namer,
     tabulate,
 )
 from predcheck.report.sections.cohort import shared
@@ -104,10 +104,10 @@ def _figures(result: HorizonResult) -> list[ReportFigure]:
 
 def _patterns(result: HorizonResult, settings: FigureSettings) -> Bullets:
     """The check's own sentences on the errors, each led by its stratum."""
+    stratum_name = stratum_namer(result.stratum_keys, result.summary, settings)
     sentences = []
     for row in result.findings.to_dict("records"):
-        stratum = stratum_name(result.stratum_keys, row, settings)
-        sentences.append(joined(stratum, row["sentence"], by=": "))
+        sentences.append(joined(stratum_name(row), row["sentence"], by=": "))
     return Bullets(sentences)
 
 

@@ -9,7 +9,7 @@ from predcheck.checks.cohort.cells.cohort import CohortResult
 from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.report.blocks import Columns, Row, stratum_name
+from predcheck.report.blocks import Columns, Row, stratum_namer
 from predcheck.words import DASH, count, label, listing, percent, signed
 
 NO_ERROR_ESTIMATED = "Every horizon lies past the last follow-up, so no error can be estimated."
@@ -75,7 +75,8 @@ def cell_name(result: CohortResult, row: Row, settings: FigureSettings) -> str:
     name = f"{row[STATE.name]} at {row[HORIZON.name]:.6g}"
     if result.options.time_unit:
         name += f" {result.options.time_unit}"
-    stratum = stratum_name(result.stratum_keys, row, settings)
+    stratum_name = stratum_namer(result.stratum_keys, result.summary, settings)
+    stratum = stratum_name(row)
     if stratum:
         name += f" ({stratum})"
     return name

@@ -13,7 +13,7 @@ from predcheck.report.blocks import (
     ReportTable,
     Row,
     Section,
-    stratum_name,
+    stratum_namer,
     tabulate,
 )
 from predcheck.report.sections.replicates import shared, tables
@@ -61,9 +61,10 @@ def _method(result: EventResult, curve: str) -> str:
 
 def _stretches_outside(result: EventResult, settings: FigureSettings) -> Bullets:
     """A sentence for each run of times over which a stratum's curve stays on one side of its interval."""
+    stratum_name = stratum_namer(result.stratum_keys, result.summary, settings)
 
     def stratum_and_position(row: Row) -> tuple[str, str]:
-        return stratum_name(result.stratum_keys, row, settings), row["position"]
+        return stratum_name(row), row["position"]
 
     sentences = []
     for (stratum, position), rows in groupby(result.summary.to_dict("records"), stratum_and_position):
