@@ -66,10 +66,10 @@ class Group:
         if censoring.method == BY_COX:
             censoring = censoring.with_cox_strata(self.paths)
         elif censoring.method == PLAIN and tests_trend:
-            censoring = censoring.after_testing(self._risk(), self.paths, int(self.horizons[-1]))
+            censoring = censoring.after_testing(self.risk(), self.paths, int(self.horizons[-1]))
         return replace(self, censoring=censoring)
 
-    def _risk(self) -> Floats:
+    def risk(self) -> Floats:
         """Give each subject's predicted chance of being elsewhere than at the origin.
 
         It is averaged over the models and horizons, so that all of them share one set of strata.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from predcheck.arrays import STAYS, Floats, Ints
-from predcheck.checks.cohort.cells.cell import Cell, cells_by_model
+from predcheck.checks.cohort.cells.cell import cells_by_model
 from predcheck.checks.cohort.cells.censoring import Censoring
 from predcheck.checks.cohort.cells.group import Group
 from predcheck.checks.cohort.cells.options import CohortOptions
@@ -158,11 +158,12 @@ class Sample:
             ever_entered=not self._is_occupation,
             censoring=Censoring.without_strata(n_subjects),
         )
+        weights = n_subjects * self.paths.shares
         for (cell,) in cells_by_model(group):
-            observed = float(self.paths.shares @ cell.pseudo_values)
-            mean = float(self.paths.shares @ cell.predicted)
-            if _looks_reversed(cell, observed, mean):
+            if looks_reversed(cell.predicted, cell.pseudo_values, weights):
                 state = self.states.names[cell.key.state]
+                mean = float(self.paths.shares @ cell.predicted)
+                observed = float(self.paths.shares @ cell.pseudo_values)
                 return (
                     f"looks like a survival probability: for {state} its mean is {number(mean, 2)} "
                     f"where {number(observed, 2)} is observed, and one minus it fits far better. "
@@ -230,15 +231,14 @@ class Sample:
         )
 
 
-def _looks_reversed(cell: Cell, observed: float, mean_predicted: float) -> bool:
+def looks_reversed(predicted: Floats, pseudo: Floats, weights: Floats) -> bool:
     """Tell whether 1 − p scores clearly better than p, has the right level, and is not ranked worse.
 
     With pseudo-values Y, Brier(p) − Brier(1 − p) is the mean of (2Y − 1)(1 − 2p), which is negative for a
     correct model. A model that merely misses the overall level still ranks the subjects rightly.
     """
-    predicted = cell.predicted
-    pseudo = cell.pseudo_values
-    weights = len(cell.group) * cell.group.unfolded.shares
+    observed = float(np.average(pseudo, weights=weights))
+    mean_predicted = float(np.average(predicted, weights=weights))
     scores_better = _z_of_mean(weights * (2 * pseudo - 1) * (1 - 2 * predicted)) > _CLEARLY_BETTER_Z
 
     error = abs(mean_predicted - observed)
