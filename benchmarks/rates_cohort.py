@@ -17,20 +17,24 @@ NO_DROPOUT = 1e-9
 
 
 def _covers(table: pd.DataFrame, truth: float | pd.Series = 0.0, prefix: str = "") -> pd.Series:
-    lower, upper = table[f"{prefix}lower"], table[f"{prefix}upper"]
+    """1 for each row whose interval holds the truth, 0 if it does not, and missing if it has none."""
+    lower = table[f"{prefix}lower"]
+    upper = table[f"{prefix}upper"]
     return ((lower <= truth) & (truth <= upper)).astype(float).where(lower.notna())
 
 
 def coverage() -> None:
+    """The simultaneous band, and the findings that rest on it."""
+
     def study(n: int, seed: int) -> list[bool]:
         result = pc.horizon_error(*simulate.illness_death(n, seed, 10, miscalibrated=False))
-        said = result.findings["kind"].isin(["cancelling errors", "hidden by the last horizon"]).any()
-        return [_covers(result.summary, prefix="global_").min() == 1, said]
+        has_pattern = result.findings["kind"].isin(["cancelling errors", "hidden by the last horizon"]).any()
+        return [_covers(result.summary, prefix="global_").min() == 1, has_pattern]
 
     for n in (100, 500, 2000):
-        covers, said = outcomes(partial(study, n)).T
+        covers, has_pattern = outcomes(partial(study, n)).T
         share(f"95% simultaneous band covers 30 cells, {n:,} subjects", covers, 92, 98)
-        share(f"errors are said to cancel or to be hidden, {n:,} subjects", said, most=5)
+        share(f"errors are said to cancel or to be hidden, {n:,} subjects", has_pattern, most=5)
 
 
 def _frail_cohort(seed: int) -> list[float]:
@@ -43,10 +47,11 @@ def _frail_cohort(seed: int) -> list[float]:
     history = pd.DataFrame({"time": np.minimum(death, dropout), "status": death < dropout, "frail": frail})
     predictions = pc.Predictions(-np.expm1(-4 * rate), horizons=4)
     choices = ({"censoring": "independent"}, {}, {"censoring_by": "frail"})
-    return [pc.horizon_error(history, predictions, **each).summary["error"][0] for each in choices]
+    return [pc.horizon_error(history, predictions, **options).summary["error"][0] for options in choices]
 
 
 def censoring() -> None:
+    """Censoring that depends on risk."""
     biases = np.nanmean(outcomes(_frail_cohort), axis=0)
     for name, bias in zip(("plain", "by default", "with `censoring_by`"), biases, strict=True):
         row(f"bias where the frail drop out: {name}", f"{bias:+.4f}")
@@ -65,14 +70,16 @@ def censoring() -> None:
 
     name = "error, slope, Brier and AUC are covered"
     for n, ratio in ((1000, 1), (1000, 1.15), (300, 1.5), (1000, 1.5), (1000, 2), (1000, 0.6), (10_000, 1.5)):
-        # The slope comes close to its target at the highest ratio, which takes more studies to tell.
-        found = outcomes(partial(study, n, ratio, {}), STUDIES * (4 if ratio == 2 else 1))
-        share(f"{name}: {n:,} subjects, dropout × {ratio} for each SD of risk", found, 90)
-    found = outcomes(partial(study, 1000, 1.5, {"censoring_by": "score"}))
-    share(f"{name}: 1,000 subjects, × 1.5, a continuous `censoring_by`", found, 90)
+        # The highest ratio is the hardest case, so its rates are measured more precisely.
+        n_studies = 4 * STUDIES if ratio == 2 else STUDIES
+        covers = outcomes(partial(study, n, ratio, {}), n_studies)
+        share(f"{name}: {n:,} subjects, dropout × {ratio} for each SD of risk", covers, 90)
+    covers = outcomes(partial(study, 1000, 1.5, {"censoring_by": "score"}))
+    share(f"{name}: 1,000 subjects, × 1.5, a continuous `censoring_by`", covers, 90)
 
 
 def states() -> None:
+    """Censoring that depends on the current state."""
     options = {"horizons": [4], "states": ["Ill", "Dead"]}
     truth = pc.scores(*designs.ill_drop_out(0, LARGE, NO_DROPOUT), **options).summary
 
@@ -84,6 +91,7 @@ def states() -> None:
 
 
 def thin() -> None:
+    """Horizons with fewer than 10 at risk."""
     horizons = [2, 4, 6, 8, 10, 12, 14]
 
     def study(n: int, rate: float, dropout: float, seed: int) -> list[float]:
@@ -97,6 +105,7 @@ def thin() -> None:
 
 
 def weights() -> None:
+    """Case-cohort samples, which keep every case and some of the others."""
     truth = pc.scores(*designs.survival_cohort(0, LARGE, [5], 0.02, NO_DROPOUT)).summary.iloc[0]
 
     def study(seed: int) -> list[float]:
@@ -136,18 +145,19 @@ def _clusters(seed: int) -> list[bool]:
 
 
 def calibration() -> None:
+    """The calibration curve, its band and its ICI."""
+
     def band(n: int, seed: int) -> list[float]:
         curve = pc.calibration(*designs.survival_cohort(seed, n, [5], 0.008)).curves
         return list(_covers(curve, curve["predicted"]).iloc[[0, 5, len(curve) // 2, -6, -1]])
 
     for n in (700, 5000):
-        found = outcomes(partial(band, n))
-        share(f"calibration band covers at 5% risk, from end to end, {n:,} subjects", found, 90)
+        covers = outcomes(partial(band, n))
+        share(f"calibration band covers at 5% risk, from end to end, {n:,} subjects", covers, 90)
 
     def indices(rate: float, seed: int) -> pd.Series:
-        return pc.calibration(*designs.survival_cohort(seed, 700, [5], rate)).summary.loc[
-            0, ["ici", "ici_perfect"]
-        ]
+        summary = pc.calibration(*designs.survival_cohort(seed, 700, [5], rate)).summary
+        return summary.loc[0, ["ici", "ici_perfect"]]
 
     for rate, risk in ((0.04, "20%"), (0.1, "42%")):
         ici, perfect = outcomes(partial(indices, rate)).T
