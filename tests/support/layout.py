@@ -33,7 +33,7 @@ def in_points(box, figure):
 
 
 def drawn_texts(figure):
-    """Lay out and render a figure, and give every text that is really drawn."""
+    """Lay out a figure, and give every text that is really drawn."""
     texts = []
 
     def record(text, renderer):
@@ -42,11 +42,11 @@ def drawn_texts(figure):
                 DrawnText(text.get_text(), in_points(text.get_window_extent(renderer), figure), text)
             )
 
-    canvas = FigureCanvasAgg(figure)
+    FigureCanvasAgg(figure)
     engine = figure.get_layout_engine()
     engine.execute(figure)  # `draw` would hide a layout that fails.
     with patch.object(Text, "draw", record), patch.object(engine, "execute"):
-        canvas.draw()
+        figure.draw_without_rendering()
     return texts
 
 

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Callable
 from io import BytesIO
 from math import isfinite
@@ -26,6 +27,7 @@ _MOST_PIXELS = 150_000_000
 """A page of A4 at 1200 dots an inch has 139 million, which take over a gigabyte of memory to write."""
 _QUICK_PNG_COMPRESSION = 3
 _JPEG_QUALITY = 95
+_PLOTNINES_WARNING = "The layout manager failed"
 
 
 def _pdf(drawn: Figure) -> bytes:
@@ -111,7 +113,14 @@ def _lay_out(drawn: Figure) -> None:
         "Give a greater width or height."
     )
     try:
-        engine.execute(drawn)
+        with warnings.catch_warnings():
+            # Of a composition, plotnine only warns, and then draws its plots over each other.
+            warnings.filterwarnings("error", _PLOTNINES_WARNING)
+            engine.execute(drawn)
+    except UserWarning as warning:
+        if str(warning).startswith(_PLOTNINES_WARNING):
+            raise too_small from warning
+        raise
     except ValueError as error:
         if "cannot be >=" in str(error):  # matplotlib's words for a panel whose edges have crossed.
             raise too_small from error

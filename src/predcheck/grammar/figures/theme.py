@@ -29,5 +29,5 @@ def theme_predcheck(base_size: float = 9, base_family: str = "DejaVu Sans") -> t
         legend_key_height=10,
         legend_key_width=22,
         legend_title=element_text(size=small, parse_math=False),
-        legend_text=element_text(size=small, parse_math=False),
+        legend_text=element_text(size=small, ma="left", parse_math=False),
     )

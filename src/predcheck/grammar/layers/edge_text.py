@@ -33,17 +33,20 @@ _FURTHEST_SHIFT = 0.75
 class _Arrangement:
     n_rows: int
     is_turned: bool
+    """Turned labels stand across the x axis, so in a flipped plot they are upright."""
+    size_factor: float = 1
 
 
-# In order of preference. Turned labels stand across the x axis, so in a flipped plot they are upright.
+# In order of preference.
 _ARRANGEMENTS = (
     _Arrangement(1, is_turned=False),
     _Arrangement(2, is_turned=False),
     _Arrangement(1, is_turned=True),
-    _Arrangement(3, is_turned=False),
-    _Arrangement(2, is_turned=True),
+    _Arrangement(2, is_turned=False, size_factor=0.85),
+    _Arrangement(1, is_turned=True, size_factor=0.85),
+    _Arrangement(3, is_turned=False, size_factor=0.85),
+    _Arrangement(2, is_turned=True, size_factor=0.85),
 )
-_FLIPPED_ARRANGEMENTS = (_Arrangement(1, is_turned=True), _Arrangement(2, is_turned=True))
 
 
 def _rows_for(places: Floats, lengths: Floats, n_rows: int) -> Ints:
@@ -73,103 +76,112 @@ def _moved_apart(places: Floats, lengths: Floats, row_length: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class _Series:
-    """One group's labels in one panel, in order along the axis."""
+class _Row:
+    """Labels that stand side by side, at the places where they are written."""
 
     labels: list[str]
     places: Floats
     lettering: Lettering
+    is_turned: bool
 
-    def row_depth(self, arrangement: _Arrangement) -> float:
-        if arrangement.is_turned:
+    @property
+    def depth(self) -> float:
+        if self.is_turned:
             return max(self.lettering.width(label) for label in self.labels) + LABEL_GAP
         return self.lettering.line_height
 
-    def arranged(self, arrangement: _Arrangement, row_length: float) -> tuple[Ints, Floats] | None:
-        """Give each label's row and place, or None if they do not all fit."""
-        if arrangement.is_turned:
-            lengths = np.full(len(self.labels), self.lettering.line_height)
-        else:
-            lengths = np.array([self.lettering.width(label) + LABEL_GAP for label in self.labels])
-        rows = _rows_for(self.places, lengths, arrangement.n_rows)
-        places = self.places.copy()
-        for row in np.unique(rows):
-            in_row = rows == row
-            if lengths[in_row].sum() > row_length:
-                return None
-            places[in_row] = _moved_apart(places[in_row], lengths[in_row], row_length)
-        is_near = np.abs(places - self.places) <= _FURTHEST_SHIFT * lengths
-        # A label in another row must not overtake its neighbour, or they would be read in the wrong order.
-        is_in_order = np.diff(places) >= 0
-        return (rows, places) if is_near.all() and is_in_order.all() else None
+
+def _arranged(group: _Row, arrangement: _Arrangement, row_length: float) -> list[_Row] | None:
+    """Share a group's labels, which are at their true places, among rows. None if they do not all fit."""
+    lettering = group.lettering.shrunk(arrangement.size_factor)
+    if arrangement.is_turned:
+        lengths = np.full(len(group.labels), lettering.line_height)
+    else:
+        lengths = np.array([lettering.width(label) + LABEL_GAP for label in group.labels])
+    row_numbers = _rows_for(group.places, lengths, arrangement.n_rows)
+
+    rows = []
+    places = group.places.copy()
+    for number in np.unique(row_numbers):
+        members = np.flatnonzero(row_numbers == number)
+        if lengths[members].sum() > row_length:
+            return None
+        places[members] = _moved_apart(places[members], lengths[members], row_length)
+        labels = [group.labels[index] for index in members]
+        rows.append(_Row(labels, places[members], lettering, arrangement.is_turned))
+    are_near = np.abs(places - group.places) <= _FURTHEST_SHIFT * lengths
+    # A label must not overtake its neighbour in another row, or they would be read in the wrong order.
+    are_in_order = np.diff(places) >= 0
+    return rows if are_near.all() and are_in_order.all() else None
 
 
 class _LabelRows(InnerMargin):
-    """One panel's labels. The first of a plot's margins decides the arrangement for them all."""
+    """One panel's labels. `peers` are those of all panels, and the first decides the arrangement for all."""
 
     def __init__(
         self, panel: PanelView, zorder: float, marks: pd.DataFrame, prefix: str, peers: list["_LabelRows"]
     ) -> None:
         super().__init__(panel, zorder)
-        self._groups = [group for _, group in marks.groupby("group")]
+        self._marks_by_group = [group for _, group in marks.groupby("group")]
         self._prefix = prefix
         self._peers = peers
-        self._series: list[_Series] = []
-        self._arrangement: _Arrangement | None = None
-        self._row_depth = 0.0
+        self._rows: list[_Row] = []
+        self._note: tuple[str, Lettering] | None = None
         self._depth = 0.0
-
-    def _visible_series(self, themed: Lettering) -> list[_Series]:
-        all_series = []
-        for group in self._groups:
-            places = self.along(self.panel.place_along(group["x"]))
-            shown = [index for index in np.argsort(places) if self.is_inside(places)[index]]
-            if shown:
-                labels = [str(label) for label in group["label"].iloc[shown]]
-                labels[0] = self._prefix + labels[0]
-                all_series.append(_Series(labels, places[shown], lettering_of(group.iloc[0], themed)))
-        return all_series
 
     def depth(self, lettering: Lettering) -> float:
         if self is self._peers[0]:
             self._arrange_all(lettering)
         return self._peers[0]._depth
 
-    def _arrange_all(self, themed: Lettering) -> None:
-        """Choose the first arrangement that suits every panel, so that shared axes stay equal."""
-        for peer in self._peers:
-            peer._series = peer._visible_series(themed)
-        all_series = [(series, peer.length) for peer in self._peers for series in peer._series]
-        most_series = max(len(peer._series) for peer in self._peers)
-        deepest = _LARGEST_SHARE * min(peer.breadth for peer in self._peers)
+    def _groups_in_view(self, themed: Lettering) -> list[_Row]:
+        groups = []
+        for marks in self._marks_by_group:
+            places = self.along(self.panel.place_along(marks["x"]))
+            order = np.argsort(places)
+            shown = order[self.is_inside(places[order])]
+            if len(shown):
+                labels = [str(label) for label in marks["label"].iloc[shown]]
+                labels[0] = self._prefix + labels[0]
+                groups.append(
+                    _Row(labels, places[shown], lettering_of(marks.iloc[0], themed), is_turned=False)
+                )
+        return groups
 
-        for arrangement in _FLIPPED_ARRANGEMENTS if self.panel.is_flipped else _ARRANGEMENTS:
-            self._row_depth = max((series.row_depth(arrangement) for series, _ in all_series), default=0)
-            self._depth = most_series * arrangement.n_rows * self._row_depth + 2 * _PADDING
-            if self._depth > deepest:
-                continue
-            if all(series.arranged(arrangement, length) is not None for series, length in all_series):
-                self._arrangement = arrangement
+    def _take(self, groups: Sequence[_Row], arrangement: _Arrangement) -> bool:
+        """Take an arrangement, and say whether all the labels fit in it."""
+        self._rows = []
+        for group in groups:
+            rows = _arranged(group, arrangement, self.length)
+            if rows is None:
+                return False
+            self._rows += rows
+        return sum(row.depth for row in self._rows) <= _LARGEST_SHARE * self.breadth
+
+    def _arrange_all(self, themed: Lettering) -> None:
+        """Choose the first arrangement that suits every panel. All get one depth, to keep equal axes."""
+        groups_of = {peer: peer._groups_in_view(themed) for peer in self._peers}
+        self._note = None
+        for arrangement in _ARRANGEMENTS:
+            is_legible = arrangement.is_turned or not self.panel.is_flipped
+            if is_legible and all(peer._take(groups, arrangement) for peer, groups in groups_of.items()):
+                self._depth = max(sum(row.depth for row in peer._rows) for peer in self._peers) + 2 * _PADDING
                 return
-        self._arrangement = None
-        self._note, self._note_lettering = fitted_note(NO_ROOM_NOTE, self._peers, themed)
-        self._depth = self._note_lettering.height(self._note) + 2 * _PADDING
+        for peer in self._peers:
+            peer._rows = []
+        note, lettering = self._note = fitted_note(NO_ROOM_NOTE, self._peers, themed)
+        self._depth = lettering.height(note) + 2 * _PADDING
 
     def fill(self, low: float, high: float) -> Sequence[float]:
-        first = self._peers[0]
-        arrangement = first._arrangement
-        if arrangement is None:
-            if self is first:
-                self.write_note(self._note, low + _PADDING, high - _PADDING, self._note_lettering)
-            return ()
-
-        for number, series in enumerate(self._series):
-            arranged = series.arranged(arrangement, self.length)
-            assert arranged is not None
-            for label, row, place in zip(series.labels, *arranged, strict=True):
-                rows_above = number * arrangement.n_rows + row
-                across = high - _PADDING - (rows_above + 0.5) * first._row_depth
-                self.write(label, place, across, series.lettering, is_turned=arrangement.is_turned)
+        if self._note is not None:
+            note, lettering = self._note
+            self.write_note(note, low + _PADDING, high - _PADDING, lettering)
+        edge = high - _PADDING
+        for row in self._rows:
+            middle = edge - row.depth / 2
+            for label, place in zip(row.labels, row.places, strict=True):
+                self.write(label, place, middle, row.lettering, is_turned=row.is_turned)
+            edge -= row.depth
         return ()
 
 

@@ -2,13 +2,31 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.transforms import Bbox, TransformedBbox
+from matplotlib.typing import ColorType
 
 from predcheck.grammar.layers.lettering import Lettering
 from predcheck.grammar.layers.margins import InnerMargin
 
 _LARGEST_SHARE = 0.8
 """In a very small panel the margins are squeezed, so that some of it is left for the data."""
+_LEAST_CONTRAST = 0.35
+"""In lightness, from 0 for black to 1 for white."""
+
+
+def _lightness(color: ColorType) -> float:
+    """Give the grey that a colour makes on white paper."""
+    red, green, blue, opacity = to_rgba(color)
+    return opacity * (0.299 * red + 0.587 * green + 0.114 * blue) + (1 - opacity)
+
+
+def _legible_on(ax: Axes, lettering: Lettering) -> Lettering:
+    """The colour of the axes' labels is meant for the page, and may be lost on a dark panel."""
+    background = _lightness(ax.get_facecolor())
+    if not ax.patch.get_visible() or abs(_lightness(lettering.color) - background) >= _LEAST_CONTRAST:
+        return lettering
+    return lettering.restyled(color="white" if background < 1 - _LEAST_CONTRAST else "black")
 
 
 class InnerMargins:
@@ -33,6 +51,7 @@ class InnerMargins:
 
     def fill(self, lettering: Lettering) -> list[float]:
         """Lengthen the y axis, fill the margins, and give the values of y at which they have ticks."""
+        lettering = _legible_on(self._ax, lettering)
         breadth = self._margins[0].breadth
         depths = np.array([margin.depth(lettering) for margin in self._margins])
         depths *= min(1, _LARGEST_SHARE * breadth / depths.sum())

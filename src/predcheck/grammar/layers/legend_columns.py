@@ -22,6 +22,13 @@ def _boxes_in(box: Artist) -> list[OffsetBox]:
     return [child for child in box.get_children() if isinstance(child, OffsetBox)]
 
 
+class SelfFittingLegend(VPacker):
+    """A legend that packs its own keys once it is told the width that it may take."""
+
+    def fit(self, width: float, ruler: Ruler) -> None:
+        raise NotImplementedError
+
+
 @dataclass
 class _Guide:
     """One legend. plotnine packs its keys into rows or columns, those into a table, and that with a title."""
@@ -134,13 +141,15 @@ class LegendColumns:
         if width == self._fitted_width:
             return
         self._fitted_width = width
+        inner_width = width - 2 * self.anchored.pad
         for guide in self._guides:
             guide.unwrap()
+            if isinstance(guide.stated_box, SelfFittingLegend):
+                guide.stated_box.fit(inner_width, ruler)
         self.anchored.set_child(self._stated_box)
         self.size = _size(self.anchored, ruler)
         if self.size[0] <= width:
             return
-        inner_width = width - 2 * self.anchored.pad
         boxes: list[Artist] = [guide.fitted(inner_width, ruler) for guide in self._guides]
         stack = VPacker(children=boxes, align="left", sep=2 * _ROW_GAP, pad=0)
         stack.set_figure(self.anchored.figure)

@@ -25,14 +25,13 @@ from plotnine import coord_flip, coord_trans, ggplot, labeller, theme
 from plotnine.composition import Beside, Compose, Stack
 from plotnine.coords.coord import coord
 from plotnine.facets.layout import Layout
+from plotnine.geoms.geom import geom
 from plotnine.iapi import strip_label_details
 from plotnine.layer import layer
 
 from predcheck.arrays import Floats
-from predcheck.grammar.layers import plotnine_internals
 
 Composition = Compose
-_Geom: Any = getattr(plotnine_internals, "AllPanelsGeom", plotnine_internals.Geom)
 
 POINTS_PER_INCH = 72
 
@@ -105,7 +104,7 @@ class PanelView:
         return np.asarray(self._x_scale.inverse(places), float)
 
 
-class AllPanelsGeom(_Geom):  # type: ignore[misc]
+class AllPanelsGeom(geom):
     """A geom that sees every panel at once, even those in which it has no rows."""
 
     READS_VARIABLES: ClassVar[Sequence[str]] = ()
