@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
+import numpy as np
 from plotnine import (
     geom_errorbar,
     geom_linerange,
@@ -29,6 +30,13 @@ _KINDS_THAT_A_CONSTANT_MEANS: Mapping[str, tuple[GeomKind, ...]] = {
     "fill": ("band", "margin"),
 }
 """A width that suits a line would make specks of points and text, and a band's fill would paint points."""
+
+
+def is_constant(mapped: object) -> bool:
+    """Tell whether an aesthetic is mapped to one value, as in aes(color='"Final model"')."""
+    if isinstance(mapped, str):
+        return mapped.startswith(("'", '"'))
+    return not np.ndim(mapped)  # type: ignore[arg-type]
 
 
 def kind_of(geom_type: type[internals.Geom]) -> GeomKind:

@@ -101,9 +101,12 @@ def _without_point_styles(layer: LayerRequest, family: Sequence[LayerRequest]) -
 
 def _following(layer: LayerRequest, leader: LayerRequest) -> LayerRequest:
     options = {**leader.request.options, **layer.request.options}
+    drawn_levels = layer.request.drawn_levels
+    if drawn_levels is None:
+        drawn_levels = leader.request.drawn_levels
     return replace(
         layer,
-        request=replace(layer.request, source=leader.request.source, options=options),
+        request=Request(leader.request.source, layer.request.data, options, drawn_levels),
         inputs={**leader.inputs, **layer.inputs},
         leader=leader,
     )

@@ -283,7 +283,7 @@ class Binding:
         A key that the plot calls by another name is there under both.
         """
         rows = distinct_levels(self._definition.key_table(self.result), self.keys)
-        drawn_levels = self._definition.request.drawn_levels
+        drawn_levels = self._layer.request.drawn_levels
         if drawn_levels is not None:
             rows = rows.merge(drawn_levels)
         rows = rows.reset_index(drop=True)
@@ -299,8 +299,12 @@ class Binding:
 
 
 def _with_leaders_groups(own: Mapping[str, str], leaders: Mapping[str, str]) -> dict[str, str]:
-    """Show groups as the leader does, but for those that the layer shows in a way of its own."""
-    inherited = {aesthetic: column for aesthetic, column in leaders.items() if column not in own.values()}
+    """Show groups as the leader does. A way of the layer's own replaces any but the leader's colours."""
+    inherited = {
+        aesthetic: column
+        for aesthetic, column in leaders.items()
+        if column not in own.values() or aesthetic in ("color", "fill")
+    }
     return inherited | dict(own)
 
 

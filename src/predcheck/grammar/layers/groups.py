@@ -7,8 +7,10 @@ import pandas as pd
 from plotnine import ggplot
 
 from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.aesthetics import is_constant
 from predcheck.grammar.layers.default_scales import DefaultScales
 
+MODELS_TITLE = "Model"
 PARTNER_COLOUR = {"color": "fill", "fill": "color"}
 
 
@@ -50,10 +52,11 @@ def scales_for(group_columns: Mapping[str, str], plot: ggplot, scales: DefaultSc
     leader = (scaled_and_mapped or mapped)[0]
     follower = PARTNER_COLOUR[leader]
     scale_of[follower] = leader
-    if follower in scales.mapped_by_other_layers and follower not in mapped:
+    column = group_columns[leader]
+    if follower not in mapped and internals.stated_mappings(plot, follower) - {column}:
         return scale_of  # Its scale and its title are about something else.
 
-    _share_title(plot, leader, follower, group_columns[leader])
+    _share_title(plot, leader, follower, column)
     if follower in scales.scaled_by_user:
         if leader in scales.scaled_by_user:
             scale_of[follower] = follower
@@ -64,12 +67,12 @@ def scales_for(group_columns: Mapping[str, str], plot: ggplot, scales: DefaultSc
 
 def _share_title(plot: ggplot, leader: str, follower: str, column: str) -> None:
     """Give both colours the title that the user stated for either."""
+    # plotnine's own title is whatever is mapped first, and for a named layer that has quotes.
+    title = "" if is_constant(column) else internals.title_of(plot, leader) or column
+    unstated = {column, MODELS_TITLE, *filter(is_constant, internals.stated_mappings(plot, leader))}
+    for aesthetic in (follower, leader):
+        stated_title = internals.stated_legend_title(plot, aesthetic)
+        if stated_title is not None and stated_title not in unstated:
+            title = stated_title
     for aesthetic in (leader, follower):
-        title = internals.stated_legend_title(plot, aesthetic)
-        if title not in (None, column):
-            break
-    else:
-        title = internals.title_of(plot, leader)
-    if title is not None:
-        internals.set_title(plot, leader, title)
-        internals.set_title(plot, follower, title)
+        internals.set_title(plot, aesthetic, title)

@@ -20,16 +20,17 @@ from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError, check_limit
 from predcheck.grammar.layers import dodging
 from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.aesthetics import kind_of
+from predcheck.grammar.layers.aesthetics import is_constant, kind_of
 from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest, agreed
 from predcheck.grammar.layers.binding import Binding, SharedWork, distinct_levels
 from predcheck.grammar.layers.default_scales import DefaultScales
 from predcheck.grammar.layers.definition import StatDefinition
 from predcheck.grammar.layers.facets import add_panels, provide_facet
+from predcheck.grammar.layers.groups import MODELS_TITLE
 from predcheck.grammar.layers.left_out import LeftOutNote
 from predcheck.grammar.layers.legend import PlotLegend
 from predcheck.grammar.layers.looks import PlotLooks
-from predcheck.grammar.layers.mapping import LayerMapping, is_constant
+from predcheck.grammar.layers.mapping import LayerMapping
 from predcheck.grammar.layers.parts import ENTRY, SERIES, Entry, Marks
 from predcheck.grammar.layers.positions import POSITION_AES, held_within_limits, onto_axes, restore_positions
 
@@ -138,7 +139,7 @@ class CheckLayer(internals.SteppedLayer):
         if model_key is not None and model_key in keys and "color" not in group_columns:
             keys.remove(model_key)
             group_columns["color"] = model_key.name
-            internals.set_default_title(plot, "color", "Model")
+            internals.set_default_title(plot, "color", MODELS_TITLE)
         if keys:
             check_limit("panels in a figure", len(distinct_levels(self._key_rows, keys)), "The plot")
             add_panels(plot, keys)
@@ -176,7 +177,9 @@ class CheckLayer(internals.SteppedLayer):
 
     def _pooled_columns(self, rows: pd.DataFrame, panels: pd.DataFrame) -> list[tuple[str, ...]]:
         """Give the columns that each row's panel pools. There are none except in the margins of a grid."""
-        columns = [key.name for key in self.binding.keys if key.name in panels]
+        # Groups that have a colour or the like stay apart in a margin, as they do in any other layer.
+        groups = {self.binding.key_name(column) for column in self._group_columns.values()}
+        columns = [key.name for key in self.binding.keys if key.name in panels and key.name not in groups]
         levels = panels.loc[rows["PANEL"], columns]
         is_pooled = levels.astype(object).eq(internals.MARGIN_LEVEL).to_numpy(bool)
         return [tuple(levels.columns[in_row]) for in_row in is_pooled]

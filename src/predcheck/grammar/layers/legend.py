@@ -3,7 +3,7 @@
 Each key is drawn with the aesthetics of a mark that is in the plot, so none can be blank or out of date.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -20,6 +20,7 @@ from predcheck.grammar.layers.palette import GREY, INK
 from predcheck.grammar.layers.parts import ENTRY, Entry, Look
 
 _COLOURS = ("color", "fill")
+_SMALLEST_POINT = 2.0
 
 
 @dataclass(frozen=True)
@@ -80,35 +81,41 @@ class PlotLegend:
 
     def sections(self) -> list[tuple[str, _Keys]]:
         """Give the title and the keys of the marks, and then those of each set of groups."""
-        sections = [(self._looks.title(), self._entry_keys())]
-        listed = []
+        # Scales with the same title and wording share their keys, as they do in plotnine.
+        levels_by_wording: dict[tuple[str, tuple[str, ...]], dict[str, list[object]]] = {}
         for aesthetic in self._group_aes:
             scale = internals.DiscreteScale.of(self._plot, aesthetic)
             assert scale is not None
             title = internals.stated_legend_title(self._plot, aesthetic) or ""
             labels = scale.labels()
-            if (title, labels) not in listed:  # Colours and shapes of the same groups share their keys.
-                listed.append((title, labels))
-                keys = [(label, self._group_glyphs(aesthetic, level)) for level, label in labels.items()]
-                sections.append((title, [(label, glyphs) for label, glyphs in keys if glyphs]))
+            levels_by_wording.setdefault((title, tuple(labels.values())), {})[aesthetic] = list(labels)
+
+        sections = [(self._looks.title(), self._entry_keys())]
+        for (title, wording), levels in levels_by_wording.items():
+            keys = []
+            for index, label in enumerate(wording):
+                glyphs = self._group_glyphs({aesthetic: levels[aesthetic][index] for aesthetic in levels})
+                if glyphs:
+                    keys.append((label, glyphs))
+            sections.append((title, keys))
         return [(title, keys) for title, keys in sections if keys]
 
     def _entry_keys(self) -> _Keys:
-        glyphs_by_label: dict[str, list[_Glyph]] = {}
+        glyphs_by_label: dict[str, dict[str, _Glyph]] = {}
         places: dict[str, tuple[int, ...]] = {}
         for layer_number, samples in enumerate(self._samples):
-            labels_of_layer = set()
             for entry in samples.marks.drawn_entries:
                 label = self._looks.label(samples.marks, entry)
                 rows = [row for row in samples.rows if row[ENTRY] == entry.name]
                 place = self._place(samples.marks, entry, layer_number)
-                if label is None or place is None or not rows or label in labels_of_layer:
+                if label is None or place is None or not rows:
                     continue
-                labels_of_layer.add(label)
                 glyph = _Glyph(samples.layer, _without_group_colours(rows[0], samples.marks))
-                glyphs_by_label.setdefault(label, []).append(glyph)
+                # A key has one line, one band and one point at most.
+                glyphs_by_label.setdefault(label, {}).setdefault(samples.marks.kind, glyph)
                 places[label] = min(place, places.get(label, place))
-        return sorted(glyphs_by_label.items(), key=lambda key: places[key[0]])
+        labels = sorted(places, key=places.__getitem__)
+        return [(label, list(glyphs_by_label[label].values())) for label in labels]
 
     def _place(self, marks: LayerMarks, entry: Entry, layer_number: int) -> tuple[int, ...] | None:
         """Give an entry's place in the order, or None if the user lists the entries and not this one.
@@ -123,15 +130,28 @@ class PlotLegend:
             return (0, -layer_number)
         return (1 if marks.kind == "band" else 2, layer_number)
 
-    def _group_glyphs(self, aesthetic: str, level: object) -> list[_Glyph]:
-        """Give a group's band, its topmost line and its point, as far as it has them."""
+    def _group_glyphs(self, levels: Mapping[str, object]) -> list[_Glyph]:
+        """Give a group's band, its topmost line and its point, from its level on each of its scales."""
         glyphs_by_kind: dict[str, _Glyph] = {}
         for samples in self._samples:
             kind = samples.marks.kind
-            rows = [row for row in samples.rows if row.get(level_column(aesthetic)) == level]
+            rows = [row for row in samples.rows if _is_of_group(row, levels)]
             if rows and (kind == "line" or kind not in glyphs_by_kind):
-                glyphs_by_kind[kind] = _Glyph(samples.layer, rows[0])
+                look = rows[0]
+                if kind == "point":
+                    look = _legible_point(look, levels)
+                glyphs_by_kind[kind] = _Glyph(samples.layer, look)
         return list(glyphs_by_kind.values())
+
+
+def _is_of_group(row: Look, levels: Mapping[str, object]) -> bool:
+    return any(row.get(level_column(aesthetic)) == level for aesthetic, level in levels.items())
+
+
+def _legible_point(look: Look, scaled_aes: Collection[str]) -> Look:
+    """Records are faint and small so as not to hide the summaries, but a key must show its colour."""
+    legible = {"alpha": 1.0, "size": max(look["size"], _SMALLEST_POINT)}
+    return {**look, **{name: value for name, value in legible.items() if name not in scaled_aes}}
 
 
 def _without_group_colours(row: Look, marks: LayerMarks) -> Look:

@@ -1,30 +1,29 @@
-"""The arrangement of a legend's keys in as few rows as the plot's width allows."""
+"""The arrangement of a legend's keys in as few rows as the plot's width allows. Lengths are in points."""
 
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import ceil
-from typing import Any
+from typing import cast
 
 from matplotlib.artist import Artist
-from matplotlib.font_manager import FontProperties
+from matplotlib.backend_bases import RendererBase
 from matplotlib.offsetbox import DrawingArea, HPacker, TextArea, VPacker
 from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Bbox, BboxBase
+from matplotlib.transforms import Bbox
 
 from predcheck.grammar.layers.plotnine_internals import DrawnLegend, LegendStyle, key_area
 
-# In points.
 _KEY_TO_TEXT = 3
 _TITLE_TO_KEYS = 5
 _BETWEEN_SECTIONS = 12
 _BETWEEN_STACKED_SECTIONS = 3
-_TO_THE_PLOTS_EDGE = 3
 
-_ALLOWANCE_FOR_HINTING = 1.04
-"""Text drawn in pixels can be this much wider than its outline."""
-_SHARE_OF_WIDTH_AT_THE_SIDE = 0.36
+_SHARE_OF_THE_WIDTH = 0.96
+"""The rest is spare, since text is a little wider in some kinds of file than in others."""
+_SHARE_OF_THE_WIDTH_AT_THE_SIDE = 0.36
+_MUCH_NARROWER = 0.92
 _SHORTEST_LINE = 12
 """In characters."""
 
@@ -43,48 +42,84 @@ class Section:
     keys: Sequence[LegendKey]
 
 
-def _text_width(text: str, font: FontProperties | None) -> float:
-    if font is None or not text:
-        return 0
-    widths = [text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")]
-    return _ALLOWANCE_FOR_HINTING * max(widths)
+def _in_points(pixels: float, renderer: RendererBase) -> float:
+    return pixels / cast(float, renderer.points_to_pixels(1))
 
 
-def _wrapped(text: str, font: FontProperties | None, room: float) -> str:
-    """Break a text into lines, if it is wider than the room."""
-    wrapped = text
-    line_length = len(text)
-    while _text_width(wrapped, font) > room and line_length > _SHORTEST_LINE:
-        line_length = int(0.9 * line_length)
-        wrapped = textwrap.fill(text, line_length)
-    return wrapped
+def _narrowest_columns(widths: Sequence[float], most_rows: int) -> list[range]:
+    """Split keys, in their order, into the fewest columns of at most this many rows.
+
+    The columns are of even length, unless others are much narrower since they keep long labels together.
+    """
+    n_keys = len(widths)
+    n_columns = ceil(n_keys / most_rows)
+
+    def total_width(columns: Sequence[range]) -> float:
+        return sum(max(widths[column.start : column.stop]) for column in columns)
+
+    @cache
+    def narrowest(first: int, n_left: int) -> list[range]:
+        if n_left == 1:
+            return [range(first, n_keys)]
+        earliest_stop = max(first + 1, n_keys - most_rows * (n_left - 1))
+        stops = range(first + most_rows, earliest_stop - 1, -1)
+        return min(([range(first, stop), *narrowest(stop, n_left - 1)] for stop in stops), key=total_width)
+
+    length = ceil(n_keys / n_columns)
+    even = [range(first, min(first + length, n_keys)) for first in range(0, n_keys, length)]
+    uneven = narrowest(0, n_columns)
+    return uneven if total_width(uneven) < _MUCH_NARROWER * total_width(even) else even
+
+
+class _Words:
+    """A label or a title, which can be broken into lines."""
+
+    def __init__(self, words: str) -> None:
+        self._words = words
+        self.area = TextArea(words, textprops={"parse_math": False})
+        (self.text,) = self.area.findobj(Text)
+
+    def _width(self, renderer: RendererBase) -> float:
+        return _in_points(self.area.get_bbox(renderer).width, renderer)
+
+    def fit(self, room: float, renderer: RendererBase) -> float:
+        """Wrap the words if they are wider than the room, and give their width."""
+        self.text.set_multialignment("left")
+        self.text.set_text(self._words)
+        line_length = len(self._words)
+        while self._width(renderer) > room and line_length > _SHORTEST_LINE:
+            line_length = int(0.9 * line_length)
+            self.text.set_text(textwrap.fill(self._words, line_length))
+        return self._width(renderer)
 
 
 class _Grid:
     """A section's keys in columns, after its title or under it."""
 
-    def __init__(self, section: Section, style: LegendStyle, room: float) -> None:
+    def __init__(self, section: Section, style: LegendStyle) -> None:
         self._style = style
-        self._keys = section.keys
         self.n_keys = len(section.keys)
-        key_width = style.key_size[0] + _KEY_TO_TEXT
-        self._labels = [_wrapped(key.label, style.text_font, room - key_width) for key in section.keys]
-        self._widths = [key_width + _text_width(label, style.text_font) for label in self._labels]
+        self.areas = [_drawn(key, style) for key in section.keys]
+        self.labels = [_Words(key.label) for key in section.keys] if style.has_text else []
+        self.title = _Words(section.title) if style.has_title and section.title.strip() else None
+        self._key_widths = [0.0] * self.n_keys
+        self._title_width = 0.0
+        self._has_title_above = False
 
-        self._title = _wrapped(section.title, style.title_font, room).strip() if style.title_font else ""
-        self._title_width = _text_width(self._title, style.title_font)
-        fits_beside = self._title_width + _TITLE_TO_KEYS + max(self._widths) <= room
-        self.has_title_above = bool(self._title) and (style.is_vertical or not fits_beside)
-
-    def _columns(self, n_rows: int) -> list[range]:
-        # Columns are of even length: four keys in at most three rows are two and two.
-        length = ceil(self.n_keys / ceil(self.n_keys / n_rows))
-        return [range(first, min(first + length, self.n_keys)) for first in range(0, self.n_keys, length)]
+    def measure(self, room: float, renderer: RendererBase) -> None:
+        symbol_width = self._style.key_size[0] + _KEY_TO_TEXT
+        label_widths = [label.fit(room - symbol_width, renderer) for label in self.labels]
+        self._key_widths = [symbol_width + width for width in label_widths or [0] * self.n_keys]
+        if self.title is not None:
+            self._title_width = self.title.fit(room, renderer)
+            fits_beside = self._title_width + _TITLE_TO_KEYS + max(self._key_widths) <= room
+            self._has_title_above = self._style.is_vertical or not fits_beside
 
     def width(self, n_rows: int) -> float:
-        widths = [max(self._widths[index] for index in column) for column in self._columns(n_rows)]
+        columns = _narrowest_columns(self._key_widths, n_rows)
+        widths = [max(self._key_widths[index] for index in column) for column in columns]
         keys_width = sum(widths) + self._style.column_gap * (len(widths) - 1)
-        if self.has_title_above or not self._title:
+        if self.title is None or self._has_title_above:
             return max(keys_width, self._title_width)
         return self._title_width + _TITLE_TO_KEYS + keys_width
 
@@ -94,63 +129,35 @@ class _Grid:
                 return n_rows
         return self.n_keys
 
-    def draw(self, n_rows: int, artists: "_Artists") -> Artist:
+    def _key(self, index: int) -> Artist:
+        if not self.labels:
+            return self.areas[index]
+        children: list[Artist] = [self.areas[index], self.labels[index].area]
+        return HPacker(children=children, align="center", sep=_KEY_TO_TEXT, pad=0)
+
+    def packed(self, n_rows: int) -> Artist:
         style = self._style
         columns: list[Artist] = []
-        for column in self._columns(n_rows):
-            rows = [artists.key(self._keys[index], self._labels[index]) for index in column]
+        for column in _narrowest_columns(self._key_widths, n_rows):
+            rows = [self._key(index) for index in column]
             columns.append(VPacker(children=rows, align="left", sep=style.row_gap, pad=0))
         keys = HPacker(children=columns, align="top", sep=style.column_gap, pad=0)
-        if not self._title:
+        if self.title is None:
             return keys
-        children = [artists.title(self._title), keys]
-        if self.has_title_above:
-            return VPacker(children=children, align="left", sep=style.row_gap, pad=0)
-        return HPacker(children=children, align="top", sep=_TITLE_TO_KEYS, pad=0)
+        if self._has_title_above:
+            return VPacker(children=[self.title.area, keys], align="left", sep=style.row_gap, pad=0)
+        # A strut as high as a key sets the title level with the first row.
+        strut = DrawingArea(0, style.key_size[1])
+        title = HPacker(children=[strut, self.title.area], align="center", sep=0, pad=0)
+        return HPacker(children=[title, keys], align="top", sep=_TITLE_TO_KEYS, pad=0)
 
 
-class _Artists:
-    """Makes a legend's keys and texts, and lists them for the theme."""
-
-    def __init__(self, style: LegendStyle) -> None:
-        self._style = style
-        self.titles: list[Text] = []
-        self.texts: list[Text] = []
-        self.keys: list[DrawingArea] = []
-
-    def key(self, key: LegendKey, label: str) -> Artist:
-        area = key_area(*self._style.key_size)
-        key.draw(area)
-        self.keys.append(area)
-        if self._style.text_font is None:
-            return area
-        text = _text_area(label, self._style.text_font)
-        self.texts += text.findobj(Text)
-        return HPacker(children=[area, text], align="center", sep=_KEY_TO_TEXT, pad=0)
-
-    def title(self, title: str) -> Artist:
-        text = _text_area(title, self._style.title_font)
-        self.titles += text.findobj(Text)
-        # As high as a key, so that it is level with the first row.
-        strut = DrawingArea(0, self._style.key_size[1])
-        return HPacker(children=[strut, text], align="center", sep=0, pad=0)
-
-
-def _text_area(text: str, font: FontProperties | None) -> TextArea:
-    return TextArea(text, textprops={"fontproperties": font, "parse_math": False, "multialignment": "left"})
-
-
-class _KeptInside(VPacker):
-    """plotnine centres a legend on the panels, so a wide one would run off the plot. This moves it back."""
-
-    plot_box: BboxBase
-
-    def get_offset(self, bbox: Bbox, renderer: Any) -> tuple[float, float]:  # type: ignore[override]
-        x, y = super().get_offset(bbox, renderer)
-        edge = renderer.points_to_pixels(_TO_THE_PLOTS_EDGE)
-        furthest_right = self.plot_box.x1 - edge - bbox.x1
-        furthest_left = self.plot_box.x0 + edge - bbox.x0
-        return max(min(x, furthest_right), furthest_left), y
+def _drawn(key: LegendKey, style: LegendStyle) -> DrawingArea:
+    area = key_area(*style.key_size)
+    key.draw(area)
+    for symbol in area.get_children():  # Left jagged, as plotnine has it, a thin dashed line looks solid.
+        symbol.set(antialiased=True)
+    return area
 
 
 def _rows_side_by_side(grids: Sequence[_Grid], room: float, most_rows: int) -> int | None:
@@ -161,27 +168,60 @@ def _rows_side_by_side(grids: Sequence[_Grid], room: float, most_rows: int) -> i
     return None
 
 
-def draw_sections(sections: Sequence[Section], style: LegendStyle) -> DrawnLegend:
+def _arranged(grids: Sequence[_Grid], room: float) -> list[Artist]:
     """Set the sections side by side, or one under another if that takes fewer rows."""
-    room = style.plot_width - 2 * (style.margin + _TO_THE_PLOTS_EDGE)
-    if style.is_vertical:
-        room *= _SHARE_OF_WIDTH_AT_THE_SIDE
-    grids = [_Grid(section, style, room) for section in sections]
-    artists = _Artists(style)
+    rows_if_stacked = [grid.fewest_rows(room) for grid in grids]
+    n_rows = _rows_side_by_side(grids, room, most_rows=sum(rows_if_stacked))
+    if n_rows is None:
+        return [grid.packed(rows) for grid, rows in zip(grids, rows_if_stacked, strict=True)]
+    blocks = [grid.packed(n_rows) for grid in grids]
+    return [HPacker(children=blocks, align="top", sep=_BETWEEN_SECTIONS, pad=0)]
 
-    if style.is_vertical:
-        children = [grid.draw(grid.n_keys, artists) for grid in grids]
-        gap = _BETWEEN_SECTIONS
-    else:
-        rows_if_stacked = [grid.fewest_rows(room) for grid in grids]
-        n_rows = _rows_side_by_side(grids, room, most_rows=sum(rows_if_stacked))
-        if n_rows is None:
-            children = [grid.draw(rows, artists) for grid, rows in zip(grids, rows_if_stacked, strict=True)]
+
+class LegendBox(VPacker):
+    """Arranges its sections whenever it is measured at a new width. Only then are size and fonts known."""
+
+    def __init__(self, grids: Sequence[_Grid], style: LegendStyle) -> None:
+        gap = _BETWEEN_SECTIONS if style.is_vertical else _BETWEEN_STACKED_SECTIONS
+        in_one_column = [grid.packed(grid.n_keys) for grid in grids]
+        super().__init__(children=in_one_column, align="left", sep=gap, pad=style.margin)
+        self._grids = grids
+        self._style = style
+        self._fitted_width: int | None = None
+
+    def get_bbox(self, renderer: RendererBase) -> Bbox:
+        plot_width = round(_in_points(self._style.plot_box.width, renderer))
+        if plot_width != self._fitted_width:
+            self._fitted_width = plot_width
+            self._fit(plot_width, renderer)
+        return super().get_bbox(renderer)
+
+    def _fit(self, plot_width: float, renderer: RendererBase) -> None:
+        is_vertical = self._style.is_vertical
+        share = _SHARE_OF_THE_WIDTH_AT_THE_SIDE if is_vertical else _SHARE_OF_THE_WIDTH
+        room = share * plot_width - 2 * self._style.margin
+        # The theme styles only the last title, so the others take its look.
+        titles = [grid.title.text for grid in self._grids if grid.title is not None]
+        for title in titles[:-1]:
+            title.set(fontproperties=titles[-1].get_fontproperties(), color=titles[-1].get_color())
+
+        for grid in self._grids:
+            grid.measure(room, renderer)
+        if is_vertical:
+            blocks = [grid.packed(grid.n_keys) for grid in self._grids]
         else:
-            blocks = [grid.draw(n_rows, artists) for grid in grids]
-            children = [HPacker(children=blocks, align="top", sep=_BETWEEN_SECTIONS, pad=0)]
-        gap = _BETWEEN_STACKED_SECTIONS
+            blocks = _arranged(self._grids, room)
+        self.get_children()[:] = blocks
+        for block in blocks:
+            block.set_figure(self.figure)
 
-    box = _KeptInside(children=children, align="left", sep=gap, pad=style.margin)
-    box.plot_box = style.plot_box
-    return DrawnLegend(box, artists.titles, artists.texts, artists.keys)
+
+def draw_sections(sections: Sequence[Section], style: LegendStyle) -> DrawnLegend:
+    grids = [_Grid(section, style) for section in sections]
+    titles = [grid.title.text for grid in grids if grid.title is not None]
+    return DrawnLegend(
+        LegendBox(grids, style),
+        title=titles[-1] if titles else None,
+        texts=[label.text for grid in grids for label in grid.labels],
+        keys=[area for grid in grids for area in grid.areas],
+    )

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from plotnine import after_stat, ggplot
 
 from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.aesthetics import kind_of, shows_groups
+from predcheck.grammar.layers.aesthetics import is_constant, kind_of, shows_groups
 from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest
 from predcheck.grammar.layers.binding import Binding
 from predcheck.grammar.layers.default_scales import DefaultScales
@@ -17,13 +16,6 @@ from predcheck.grammar.layers.legend import PlotLegend
 from predcheck.grammar.layers.looks import LayerMarks, PlotLooks
 from predcheck.grammar.layers.palette import GROUP_COLOURS
 from predcheck.grammar.layers.parts import ENTRY, Entry
-
-
-def is_constant(mapped: object) -> bool:
-    """Tell whether an aesthetic is mapped to one value, as in aes(color='"Final model"')."""
-    if isinstance(mapped, str):
-        return mapped.startswith(("'", '"'))
-    return not np.ndim(mapped)  # type: ignore[arg-type]
 
 
 def _value_column(aesthetic: str) -> str:
@@ -140,9 +132,15 @@ class LayerMapping:
                 self._groups.model_scale = scale
 
     def _shows_group(self, aesthetic: str, *, is_mapped: bool) -> bool:
-        """A fill that only follows the colours is for bands. A point takes its fill from its colour."""
-        has_band = kind_of(self._layer.geom_type) in ("band", "margin")
-        return self._can_show(aesthetic) and (is_mapped or aesthetic != "fill" or has_band)
+        """Tell whether the layer shows groups by an aesthetic that is mapped, or that follows its partner."""
+        kind = kind_of(self._layer.geom_type)
+        if is_mapped:
+            return self._can_show(aesthetic)
+        if aesthetic == "fill":  # A point takes its fill from its colour.
+            return kind in ("band", "margin") and self._can_show(aesthetic)
+        # A filled box of the user's needs its outline to show its middle line.
+        has_fill = kind == "other" and "fill" in self._mappable_aes
+        return not has_fill and self._can_show(aesthetic)
 
     def _map_key_column(self, aesthetic: str, scale: str, groups: pd.Series) -> None:
         self._scales.add_group_colours(scale, groups)

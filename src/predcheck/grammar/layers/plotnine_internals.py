@@ -10,16 +10,14 @@ from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.font_manager import FontProperties
 from matplotlib.offsetbox import DrawingArea, PackerBase
 from matplotlib.text import Text
 from matplotlib.transforms import BboxBase
-from plotnine import aes, coord_flip, facet_grid, facet_wrap, ggplot, guide_legend, labeller
+from plotnine import aes, facet_grid, facet_wrap, geom_ribbon, geom_segment, ggplot, guide_legend
 from plotnine._mpl.offsetbox import ColoredDrawingArea
 from plotnine._utils.registry import Registry
 from plotnine.coords.coord import coord
@@ -27,7 +25,7 @@ from plotnine.facets.facet import facet
 from plotnine.facets.layout import Layout
 from plotnine.geoms.geom import geom
 from plotnine.guides.guide import guide
-from plotnine.iapi import labels_view, strip_label_details
+from plotnine.iapi import labels_view
 from plotnine.layer import layer
 from plotnine.mapping.aes import rename_aesthetics
 from plotnine.mapping.evaluation import evaluate
@@ -51,7 +49,7 @@ SCALED_AES = ("color", "fill", "linetype", "shape", "alpha", "size", "stroke")
 """The aesthetics that can have a legend."""
 
 _IS_BEFORE_0_16 = hasattr(layer, "from_geom")
-_POINTS_PER_INCH = 72
+_PIECES_OF_A_SEGMENT = 50
 
 
 # Mappings and geoms
@@ -164,19 +162,6 @@ def turn_facet_into(plot: ggplot, replacement: Facet) -> None:
     """Replace the facet of a plot whose build has begun."""
     plot.facet.__class__ = type(replacement)
     vars(plot.facet).update(vars(replacement), environment=plot.environment)
-
-
-class StripLabeller(labeller):
-    """A labeller that writes a panel's whole heading from all of its levels."""
-
-    def heading(self, levels: Mapping[str, str]) -> str:
-        """Give the text of a strip from the level, as text, of each column."""
-        raise NotImplementedError
-
-    def __call__(self, label_info: strip_label_details) -> strip_label_details:
-        strip = label_info.copy()
-        strip.variables = {"heading": self.heading(label_info.variables)}
-        return strip
 
 
 # Scales. From 0.16 a build keeps the list of scales that it started with, so these change it in place.
@@ -416,11 +401,7 @@ class SteppedLayer(layer):  # type: ignore[misc]
         """Tell whether an axis has a title that plotnine did not just take from some mapping."""
         title = getattr(self._titles_so_far, axis)
         earlier_layers = takewhile(lambda other: other is not self, plot.layers)
-        earlier_mappings = [
-            other.stated_mapping if isinstance(other, SteppedLayer) else other.mapping
-            for other in earlier_layers
-        ]
-        for mapping in [plot.mapping, *earlier_mappings, self.stated_mapping]:
+        for mapping in [plot.mapping, *map(_stated_mapping, earlier_layers), self.stated_mapping]:
             if axis in mapping.labels:
                 return title not in (None, getattr(mapping.labels, axis))
         return title is not None
@@ -439,7 +420,6 @@ class SteppedLayer(layer):  # type: ignore[misc]
         }
         self._make_layer_environments(plot.environment)
         self._share_layer_params()
-        self.geom.params["figure_size"] = plot.theme.getp("figure_size")
 
     def compute_statistic(self, layout: Layout) -> None:
         self.data = self.join_marks(self.data.reset_index(drop=True), layout.layout.set_index("PANEL"))
@@ -462,7 +442,38 @@ class SteppedLayer(layer):  # type: ignore[misc]
 
     def draw(self, layout: Layout, coordinates: coord) -> None:
         marks = self.data.drop(columns=self.unused_columns(), errors="ignore")
-        self.geom.draw_layer(self.geom.handle_na(marks), layout, coordinates)
+        marks = self.geom.handle_na(marks)
+        if len(marks) and not coordinates.is_linear:
+            if isinstance(self.geom, geom_ribbon):
+                marks = _in_short_pieces(marks)
+            elif isinstance(self.geom, geom_segment):
+                marks = _ending_at_the_edges(marks, layout, coordinates)
+        self.geom.draw_layer(marks, layout, coordinates)
+
+
+def _ending_at_the_edges(segments: pd.DataFrame, layout: Layout, coordinates: coord) -> pd.DataFrame:
+    """Give finite ends to lines across a panel, since `coord_trans` cannot transform minus infinity."""
+    pieces = []
+    for _, in_panel in segments.groupby("PANEL", observed=True):
+        ranges = coordinates.backtransform_range(layout.panel_params[in_panel["PANEL"].iloc[0] - 1])
+        ends = {}
+        for axis, (low, high) in (("x", ranges.x), ("y", ranges.y)):
+            for name in (axis, f"{axis}end"):
+                ends[name] = in_panel[name].replace({-np.inf: low, np.inf: high})
+        pieces.append(in_panel.assign(**ends))
+    return pd.concat(pieces)
+
+
+def _in_short_pieces(ribbons: pd.DataFrame) -> pd.DataFrame:
+    """Add vertices to ribbons. Under `coord_trans`, plotnine draws a step from each vertex to the next."""
+    pieces = []
+    for _, ribbon in ribbons.groupby(["PANEL", "group"], observed=True):
+        ribbon = ribbon.sort_values("x", kind="stable")
+        vertices = np.arange(len(ribbon))
+        places = np.linspace(0, vertices[-1], _PIECES_OF_A_SEGMENT * vertices[-1] + 1)
+        between = {name: np.interp(places, vertices, ribbon[name]) for name in ("x", "ymin", "ymax")}
+        pieces.append(ribbon.iloc[places.astype(int)].assign(**between))
+    return pd.concat(pieces, ignore_index=True)
 
 
 def _draw_completed_key(
@@ -480,6 +491,16 @@ _Layer = TypeVar("_Layer", bound=SteppedLayer)
 
 def layers_of_type(plot: ggplot, layer_type: type[_Layer]) -> list[_Layer]:
     return [plot_layer for plot_layer in plot.layers if isinstance(plot_layer, layer_type)]
+
+
+def stated_mappings(plot: ggplot, aesthetic: str) -> set[str]:
+    """Give, as text, all that the plot and its layers map to an aesthetic."""
+    mappings = [plot.mapping, *map(_stated_mapping, plot.layers)]
+    return {str(mapping[aesthetic]) for mapping in mappings if aesthetic in mapping}
+
+
+def _stated_mapping(plot_layer: layer) -> aes:
+    return plot_layer.stated_mapping if isinstance(plot_layer, SteppedLayer) else plot_layer.mapping
 
 
 def aesthetics_of_other_layers(plot: ggplot) -> set[str]:
@@ -504,11 +525,9 @@ class LegendStyle:
     column_gap: float
     row_gap: float
     margin: float
-    text_font: FontProperties | None
-    """None if the theme hides the text."""
-    title_font: FontProperties | None
+    has_text: bool
+    has_title: bool
     is_vertical: bool
-    plot_width: float
     plot_box: BboxBase
     """The plot's part of the figure, in pixels. It follows the figure's size and resolution."""
 
@@ -518,7 +537,7 @@ class DrawnLegend:
     """A legend's box, and the artists in it that the theme styles."""
 
     box: PackerBase
-    titles: Sequence[Text]
+    title: Text | None
     texts: Sequence[Text]
     keys: Sequence[DrawingArea]
 
@@ -567,91 +586,19 @@ class OwnLegend(guide_legend):
 
     def draw(self) -> PackerBase:
         setting = self.theme.getp
-        plot_box = self._drawn_by._gridspec.bbox
         style = LegendStyle(
             key_size=(setting("legend_key_width"), setting("legend_key_height")),
             column_gap=self.elements.key_spacing_x,
             row_gap=self.elements.key_spacing_y,
             margin=self.elements.margin,
-            text_font=self._font("legend_text_legend"),
-            title_font=self._font("legend_title"),
+            has_text=not self.theme.T.is_blank("legend_text_legend"),
+            has_title=not self.theme.T.is_blank("legend_title"),
             is_vertical=self.elements.is_vertical,
-            plot_width=plot_box.width * _POINTS_PER_INCH / self._drawn_by.figure.dpi,
-            plot_box=plot_box,
+            plot_box=self._drawn_by._gridspec.bbox,
         )
         drawn = self.draw_in(style)
         targets = self.theme.targets
         targets.legend_text_legend = list(drawn.texts)
         targets.legend_key = list(drawn.keys)  # type: ignore[arg-type]
-        if drawn.titles:  # The theme styles a single title. Any other has its font from the style.
-            targets.legend_title = drawn.titles[-1]
+        targets.legend_title = drawn.title
         return drawn.box
-
-    def _font(self, element: str) -> FontProperties | None:
-        if self.theme.T.is_blank(element):
-            return None
-        properties = {name: self.theme.getp((element, name)) for name in ("family", "size", "weight")}
-        return FontProperties(**properties)
-
-
-# Panels, as they are drawn
-
-
-class PanelView:
-    """A panel in terms of the data's x (along) and y (across), whichever way they are drawn."""
-
-    def __init__(self, layout: Layout, index: int, coordinates: coord) -> None:
-        self.number = index + 1
-        """The value of PANEL in this panel's rows."""
-        self.ax: Axes = layout.axs[index]
-        self.is_flipped = isinstance(coordinates, coord_flip)
-        self.n_panels_across = int(layout.layout["COL" if self.is_flipped else "ROW"].max())
-        self._coordinates = coordinates
-        self._view = layout.panel_params[index]
-        self._along = self._view.y if self.is_flipped else self._view.x
-        self._across = self._view.x if self.is_flipped else self._view.y
-
-    @property
-    def along_range(self) -> tuple[float, float]:
-        return self._along.range
-
-    @property
-    def across_range(self) -> tuple[float, float]:
-        return self._across.range
-
-    def set_across_range(self, low: float, high: float) -> None:
-        self._across.range = (low, high)
-
-    def add_ticks_across(self, places: Sequence[float], labels: Sequence[str]) -> None:
-        self._across.breaks = [*places, *self._across.breaks]
-        self._across.labels = [*labels, *self._across.labels]
-
-    def place_along(self, x: pd.Series) -> Floats:
-        """Apply the coordinate system to values of x."""
-        placed = self._coordinates.transform(pd.DataFrame({"x": x.to_numpy(), "y": 1.0}), self._view)
-        return np.asarray(placed["y" if self.is_flipped else "x"])
-
-
-class AllPanelsGeom(geom):
-    """A geom that sees every panel at once, even those in which it has no rows."""
-
-    READS_VARIABLES: ClassVar[Sequence[str]] = ()
-    """The computed variables that it draws, beside its aesthetics."""
-
-    def draw_in_panels(self, marks: pd.DataFrame, panels: Sequence[PanelView]) -> None:
-        raise NotImplementedError
-
-    def draw_layer(self, data: pd.DataFrame, layout: Layout, coord: coord) -> None:
-        if len(data):
-            self.draw_in_panels(data, [PanelView(layout, index, coord) for index in range(len(layout.axs))])
-
-    @property
-    def zorder(self) -> float:
-        """The layer's place in matplotlib's order of drawing. The next layer's is greater by 1."""
-        return float(self.params["zorder"])
-
-    @property
-    def figure_size(self) -> tuple[float, float]:
-        """The width and height in inches."""
-        width, height = self.params["figure_size"]
-        return width, height
