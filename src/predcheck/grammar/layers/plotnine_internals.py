@@ -292,8 +292,11 @@ class InertScale(scale_discrete):
         super().__init__(aesthetics=[aesthetic], guide=legend)  # type: ignore[arg-type, list-item]
 
     def add_to(self, plot: ggplot) -> None:
-        """Join the plot's scales, without taking the place of another of the same aesthetic."""
-        list.append(plot.scales, self)
+        """Join the plot's scales, under a name of its own so that it takes the place of no other."""
+        added = copy(self)
+        n_earlier = len(scales_of_type(plot, type(self)))
+        added.aesthetics = [f"{self.aesthetics[0]}_{n_earlier}"]
+        plot.scales.append(added)
 
 
 _InertScale = TypeVar("_InertScale", bound=InertScale)

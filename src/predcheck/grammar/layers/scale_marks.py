@@ -1,7 +1,6 @@
 """The restyling and rewording of a check's marks, by name."""
 
 from collections.abc import Collection, Mapping, Sequence
-from copy import copy
 from typing import Any, Literal
 
 from plotnine import ggplot
@@ -52,7 +51,7 @@ class scale_marks(internals.InertScale):
         self.required_marks = [] if if_drawn else [*marks, *(breaks or ())]
 
     def __radd__(self, other: ggplot) -> ggplot:
-        copy(self).add_to(other)
+        self.add_to(other)
         return other
 
 
