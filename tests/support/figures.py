@@ -15,6 +15,7 @@ RECORDS = aes("TIME", "DV", pred="PRED")
 PREDICTIONS = aes("horizon", "probability", subject="id", state="state")
 EDGES = [0, 0.75, 1.5, 3, 5, 7, 10, 15, 21, 30]
 UNITS = {"x_label": "Time (h)", "y_label": "Concentration (mg/L)"}
+_THEME_PROPERTIES = ("figure_size", "legend_position", ("text", "family"), ("text", "size"))
 pk = cache(simulate.pk_study)
 cohort = cache(simulate.illness_death)
 
@@ -30,6 +31,41 @@ def built(plot):
     """The data of each part as it is drawn, and the figure."""
     layers, figure = drawn_layers(plot)
     return {getattr(layer.stat, "part_name", "other"): layer.data for layer in layers}, figure
+
+
+def as_stated(plot):
+    """What decides the look of a plot and is known before it is built, in a form that `==` compares."""
+    facet = vars(plot.facet)
+    return {
+        "parts": [(type(layer.stat), layer.stat.part_name) for layer in plot.layers],
+        "panels": (type(plot.facet), plot.facet.free, facet.get("_ncol")),
+        "titles": str([plot.labels, [axis.title for axis in _own_axes(plot.facet)]]),
+        "theme": str([plot.theme.getp(name) for name in _THEME_PROPERTIES]),
+    }
+
+
+def _own_axes(facet):
+    return [axis for by_level in vars(facet).get("_axes", {}).values() for axis in by_level.values()]
+
+
+def as_built(plot):
+    """The marks, axes and headings of a plot, in a form that `==` compares. Nothing is drawn."""
+    plot = deepcopy(plot)
+    plot._build()
+    layout = plot._build_objs.layout
+    views = [view for panel in layout.panel_params for view in (panel.x, panel.y)]
+    labeller = layout.facet.labeller
+    levels = layout.layout[list(labeller.keys_by_name)].astype(str).to_dict("records")
+    return {
+        "marks": [layer.data.filter(regex="^(x|y|color|fill)").to_csv() for layer in plot._build_objs.layers],
+        "axes": str([(view.range, view.breaks, view.labels) for view in views]),
+        "headings": [labeller.heading(panel_levels) for panel_levels in levels],
+    }
+
+
+def with_visit_names(observed, column):
+    """Add VISIT, which names each value of a column."""
+    return observed.assign(VISIT=[f"Week {value:g}" for value in observed[column]])
 
 
 def texts(figure):

@@ -28,7 +28,7 @@ UNDERSCORE_NAMES = {
 MODULES = sorted(
     path
     for path in Path(predcheck.grammar.__file__).parent.rglob("*.py")
-    if path.stem not in ("plotnine_internals", "plotnine_drawing")
+    if path.stem not in ("plotnine_internals", "plotnine_drawing", "plotnine_panels")
 )
 
 

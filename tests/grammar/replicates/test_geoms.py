@@ -17,8 +17,8 @@ def test_labels_and_restyling(trial):
     assert {
         "Prediction-corrected concentration (mg/L)",
         "Dose = 50",
-        "Observed",
-        "5th and 95th percentiles",
+        "Observed median",
+        "Simulated 5th/95th, 95% interval",
     } <= texts(figure)
     assert set(parts["ribbon"]["fill"]) == {"#111111", "#222222"}
     assert (parts["ribbon"].groupby("group")["x"].nunique() == 2).all()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Unpack
 
+import numpy as np
 import pandas as pd
 from mizani.breaks import breaks_extended
 from plotnine import aes, ggplot
@@ -11,21 +12,32 @@ from predcheck.checks.cohort.calibration import CalibrationResult, SmoothOptions
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.cohort import marks
 from predcheck.grammar.cohort.keywords import CohortSource, SmoothKeywords
-from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat
-from predcheck.grammar.cohort.titles import cohort_subtitle
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat, panels_by_state
+from predcheck.grammar.cohort.titles import cohort_subtitle, quantity
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.axes import plain_numbers
+from predcheck.grammar.figures.recipe import (
+    X_AXIS,
+    Y_AXIS,
+    FigureRecipe,
+    Panels,
+)
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, RANGE, FigureParts
 from predcheck.grammar.layers.definition import ScaleArguments
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.palette import GREY
-from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
+from predcheck.grammar.layers.parts import Marks, Part, with_entry
 
-# The spikes that show the distribution of predictions stand below 0. These are shares of the y axis.
-_SPIKE_FOOT = -0.14
-_SHORTEST_SPIKE = 0.008
-_SPIKE_RANGE = 0.11
+# The spikes that show the distribution of predictions stand below 0. These are shares of the axis's end.
+_SPIKE_FOOT = -0.09
+_SHORTEST_SPIKE = 0.006
+_SPIKE_RANGE = 0.07
 
+_N_IDENTITY_POINTS = 30
+"""The line of identity is a curve where just one axis is logarithmic."""
+_AXIS_EXPANSION = (0.02, 0)
 _ABOUT_N_TICKS = 4
 _SHORTEST_AXIS = 1e-6
 
@@ -51,7 +63,7 @@ def _group_bars(result: CalibrationResult) -> Marks:
 
 
 def _group_points(result: CalibrationResult) -> Marks:
-    return with_legend_entry(_group_bars(result).table, "Risk group", shape="o")
+    return with_entry(_group_bars(result).table, marks.legend_entry("groups", "Risk group", shape="o"))
 
 
 def _panel_columns(result: CalibrationResult) -> list[str]:
@@ -59,18 +71,44 @@ def _panel_columns(result: CalibrationResult) -> list[str]:
 
 
 def _axis_ends(result: CalibrationResult) -> pd.DataFrame:
-    """Give each panel's `x_end` and `y_end`: how far its marks go on each axis, over all models."""
+    """Give how far each panel's marks go on either axis, over all models.
+
+    They lie between `axis_start` and `axis_end`, and `least_prediction` is the least one above 0.
+    """
     # The distribution counts too, since a few distinct predictions may leave no curve.
-    drawn = pd.concat([result.curves, result.distribution], ignore_index=True)
-    drawn = drawn.assign(x_end=drawn["predicted"], y_end=drawn[["predicted", "upper"]].max(axis=1))
-    return drawn.groupby(_panel_columns(result), observed=True)[["x_end", "y_end"]].max().reset_index()
+    drawn = pd.concat([result.curves, result.groups, result.distribution], ignore_index=True)
+    positions = drawn[["predicted", "observed", "lower", "upper"]]
+    drawn = drawn.assign(
+        axis_start=positions.min(axis=1),
+        axis_end=positions.max(axis=1),
+        least_prediction=drawn["predicted"].where(drawn["predicted"] > 0),
+    )
+    ends = drawn.groupby(_panel_columns(result), observed=True).agg(
+        {"axis_start": "min", "axis_end": "max", "least_prediction": "min"}
+    )
+    return ends.reset_index()
+
+
+def _square(result: CalibrationResult) -> Marks:
+    """Give points that are not seen, but give both axes the same range.
+
+    The one at the least prediction does so for logarithmic axes, which drop the one below 0.
+    """
+    panels = _axis_ends(result)
+    foot = np.minimum(panels["axis_start"], _SPIKE_FOOT * panels["axis_end"])
+    places = (foot, panels["least_prediction"], panels["axis_end"])
+    return Marks(pd.concat([panels.assign(x=place, y=place) for place in places]))
 
 
 def _identity(result: CalibrationResult) -> Marks:
-    panels = result.summary[_panel_columns(result)].drop_duplicates().merge(_axis_ends(result))
-    starts = panels.assign(x=0.0, y=0.0)
-    ends = panels.assign(x=panels["x_end"], y=panels["x_end"])
-    return with_legend_entry(pd.concat([starts, ends]), "Perfect calibration", linetype="dashed")
+    panels = _axis_ends(result)
+    points = [panels.assign(x=0.0, y=0.0)]
+    ratio = panels["axis_end"] / panels["least_prediction"]
+    for power in np.linspace(0, 1, _N_IDENTITY_POINTS):
+        place = panels["least_prediction"] * ratio**power
+        points.append(panels.assign(x=place, y=place))
+    entry = marks.legend_entry("identity", "Perfect calibration", linetype="dashed")
+    return with_entry(pd.concat(points).dropna(subset="x"), entry)
 
 
 def _spikes(result: CalibrationResult) -> Marks:
@@ -78,8 +116,8 @@ def _spikes(result: CalibrationResult) -> Marks:
     table = result.distribution.merge(_axis_ends(result))
     cell_columns = [*result.strata, HORIZON.name, STATE.name]
     largest_count = table.groupby(cell_columns, observed=True)["n"].transform("max")
-    foot = _SPIKE_FOOT * table["y_end"]
-    height = table["y_end"] * (_SHORTEST_SPIKE + _SPIKE_RANGE * table["n"] / largest_count)
+    foot = _SPIKE_FOOT * table["axis_end"]
+    height = table["axis_end"] * (_SHORTEST_SPIKE + _SPIKE_RANGE * table["n"] / largest_count)
     return Marks(table.assign(x=table["predicted"], ymin=foot, ymax=foot + height))
 
 
@@ -117,6 +155,7 @@ class stat_calibration(CohortStat[CalibrationResult]):
         "groups": Part(_group_points, "point", marks.GROUP_STYLE),
         "identity": Part(_identity, "line", marks.REFERENCE_STYLE, follows_groups=False),
         "distribution": Part(_spikes, "linerange", {"color": GREY, "size": 0.6, "show_legend": False}),
+        "range": Part(_square, "point", {"alpha": 0, "show_legend": False}, follows_groups=False),
     }
 
     def __init__(
@@ -131,10 +170,11 @@ class stat_calibration(CohortStat[CalibrationResult]):
         super().__init__(source, mapping, data, part=part, **keywords)
 
     def axis_titles(self, result: CalibrationResult) -> Mapping[str, str]:
-        return {"x": "Predicted probability", "y": "Observed probability"}
+        return {"x": f"Predicted {quantity(result)}", "y": f"Observed {quantity(result)}"}
 
     def default_scales(self, result: CalibrationResult) -> Mapping[str, ScaleArguments]:
-        return {"x": {"breaks": _probability_ticks}, "y": {"breaks": _probability_ticks}}
+        arguments = {"breaks": _probability_ticks, "labels": plain_numbers, "expand": _AXIS_EXPANSION}
+        return {"x": arguments, "y": arguments}
 
 
 def geom_calibration(
@@ -150,18 +190,34 @@ def geom_calibration(
     source, mapping, data, **keywords
         As for `stat_calibration`.
     """
-    parts = ["band", "identity", "distribution", "bars", "curve", "groups"]
+    parts = ["range", "band", "identity", "distribution", "bars", "curve", "groups"]
     return stat_calibration.for_parts(parts, source, mapping, data, keywords)
 
 
+_PARTS = FigureParts(
+    stat_calibration, [RANGE, BAND, "identity", "distribution", "bars", "curve", "groups"], has_subtitle=True
+)
+
+
 def _figure(result: CalibrationResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    return assemble_figure(
-        geom_calibration(result, only=panels.page_levels),
-        settings,
-        panels,
-        subtitle=cohort_subtitle(result),
-        free_axes={"x", "y"},
+    design = Design(
+        subtitle=cohort_subtitle(result, "Calibration of the"),
+        # In a grid, x and y can be equal in every panel only if all panels share them.
+        free_axes=() if settings.grid else {"x", "y"},
+        shape=PanelShape(in_sets_of=panels.n_levels(STATE), is_square=True),
+        units={HORIZON: result.options.time_unit},
+        n_legend_keys=4,
     )
+    return assemble_figure(_PARTS, result, settings, panels, design)
 
 
-FIGURES = {"curves": FigureRecipe(_figure, panels_by_strata(HORIZON, STATE))}
+FIGURES = {
+    "curves": FigureRecipe(
+        description="the calibration plot",
+        build=_figure,
+        panels=panels_by_state(HORIZON),
+        parts=_PARTS,
+        accepts=X_AXIS | Y_AXIS | {"free_scales", "grid"},
+        not_of_outcome=frozenset({"x_label", "y_label", "x_breaks", "y_breaks"}),
+    )
+}

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Literal, Unpack
 
-import numpy as np
 import pandas as pd
 from plotnine import aes, ggplot
 
@@ -11,20 +10,31 @@ from predcheck.checks.cohort.horizon_error.check import HorizonOptions, HorizonR
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.cohort import marks
 from predcheck.grammar.cohort.keywords import CohortSource, ErrorKeywords
-from predcheck.grammar.cohort.stat import ERROR_VARIABLES, CohortStat
-from predcheck.grammar.cohort.titles import cohort_subtitle, horizon_title
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.grammar.cohort.stat import ERROR_VARIABLES, CohortStat, panels_by_state
+from predcheck.grammar.cohort.titles import cohort_subtitle, horizon_title, quantity
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    LINEAR_Y,
+    PANEL_LAYOUT,
+    X_AXIS,
+    Y_AXIS,
+    FigureRecipe,
+    Panels,
+)
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.layers.edge_text import geom_edge_text
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, RANGE, FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.palette import BLUE, INK, LIGHT_GREY, VERMILION
-from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
-from predcheck.words import percent
+from predcheck.grammar.layers.parts import Entry, Marks, Part, with_entry
+from predcheck.grammar.layers.risk_table import at_risk_marks, geom_risk_table
+from predcheck.words import capital, percent
 
+_POINT_STYLE = {"color": INK, "size": 2, "stroke": 0}
 _THIN_STYLE = {"color": INK, "fill": "white", "size": 1.8, "stroke": 0.5}
 _AROUND_A_SINGLE_HORIZON = (0.99, 1.01)
-_AT_RISK_INCHES = 0.25
+_LEAST_PANEL_INCHES = 1.45
+_DIRECTIONS_INCHES = 0.15
 
 
 class HorizonKeywords(ErrorKeywords, total=False):
@@ -56,20 +66,21 @@ def _band(result: HorizonResult, table: pd.DataFrame) -> Marks:
     table = table.dropna(subset="ymin")
     if table["x"].nunique() == 1:  # A ribbon needs two ends.
         table = pd.concat([table.assign(x=table["x"] * factor) for factor in _AROUND_A_SINGLE_HORIZON])
-    return with_legend_entry(table, f"{percent(result.options.interval)} simultaneous band", fill=BLUE)
+    wording = f"{percent(result.options.interval)} simultaneous band"
+    return with_entry(table, marks.legend_entry("band", wording, fill=BLUE))
 
 
 def _points(result: HorizonResult, table: pd.DataFrame) -> Marks:
     """Give the estimates that rest on enough subjects at risk."""
-    entry = "Estimate"
+    entry = marks.legend_entry("points", "Estimate", shape="o")
     if table["ymin"].notna().any():
-        entry += f" and {percent(result.options.interval)} pointwise interval"
-    return with_legend_entry(table[~table["thin"]], entry, shape="o")
+        entry = marks.estimate_entry(result.options.interval, "pointwise", shape="o")
+    return with_entry(table[~table["thin"]], entry)
 
 
 def _thin_points(result: HorizonResult, table: pd.DataFrame) -> Marks:
-    entry = f"Fewer than {result.options.min_at_risk} at risk"
-    return with_legend_entry(table[table["thin"]], entry, shape="D")
+    wording = f"Fewer than {result.options.min_at_risk} at risk"
+    return with_entry(table[table["thin"]], marks.legend_entry("thin", wording, shape="D"))
 
 
 def _error_line(result: HorizonResult) -> Marks:
@@ -93,7 +104,7 @@ def _error_band(result: HorizonResult) -> Marks:
 
 
 def _observed_line(result: HorizonResult) -> Marks:
-    return with_legend_entry(_observed_once(result), "Observed", linetype="solid")
+    return with_entry(_observed_once(result), marks.legend_entry("observed", "Observed", linetype="solid"))
 
 
 def _observed_points(result: HorizonResult) -> Marks:
@@ -113,11 +124,13 @@ def _observed_band(result: HorizonResult) -> Marks:
 
 
 def _predicted_line(result: HorizonResult) -> Marks:
-    return with_legend_entry(_at_horizons(result, "predicted"), "Mean predicted", linetype="dashed")
+    entry = marks.legend_entry("predicted", "Mean predicted", linetype="dashed")
+    return with_entry(_at_horizons(result, "predicted"), entry)
 
 
 def _predicted_points(result: HorizonResult) -> Marks:
-    return Marks(_at_horizons(result, "predicted"))
+    """They are of the same entry as their line, so the two share a key and are restyled together."""
+    return with_entry(_at_horizons(result, "predicted"), Entry("predicted", "Mean predicted"))
 
 
 def _whole_range(result: HorizonResult) -> Marks:
@@ -128,7 +141,8 @@ def _whole_range(result: HorizonResult) -> Marks:
 
 def _at_risk(result: HorizonResult) -> Marks:
     table = _observed_once(result).dropna(subset="n_at_risk")
-    return Marks(table.assign(y=-np.inf, label=table["n_at_risk"].astype(int)))
+    keys = [key for key in result.keys_of(table) if key != HORIZON]
+    return at_risk_marks(table, keys, time=HORIZON.name, number="n_at_risk", is_curve=False)
 
 
 class _HorizonStat(CohortStat[HorizonResult]):
@@ -180,17 +194,17 @@ class stat_horizon_error(_HorizonStat):
     """
 
     parts = {
-        "line": Part(_error_line, "line", marks.LINE_STYLE),
-        "points": Part(_error_points, "point", {"color": INK, "size": 2.4, "stroke": 0}),
-        "bars": Part(_error_bars, "linerange", marks.BAR_STYLE),
+        "line": Part(_error_line, "line", marks.LINE_STYLE | marks.SIDE_BY_SIDE),
+        "points": Part(_error_points, "point", _POINT_STYLE | marks.SIDE_BY_SIDE),
+        "bars": Part(_error_bars, "linerange", marks.BAR_STYLE | marks.SIDE_BY_SIDE),
         "band": Part(_error_band, "ribbon", marks.BAND_STYLE),
-        "thin": Part(_error_thin_points, "point", _THIN_STYLE),
+        "thin": Part(_error_thin_points, "point", _THIN_STYLE | marks.SIDE_BY_SIDE),
         "zero": marks.ZERO_LINE,
         "directions": marks.DIRECTIONS,
     }
 
     def axis_titles(self, result: HorizonResult) -> Mapping[str, str]:
-        return {"x": horizon_title(result), "y": "Observed − mean predicted probability"}
+        return {"x": horizon_title(result), "y": f"Observed − mean predicted {quantity(result)}"}
 
 
 class stat_horizon_curves(_HorizonStat):
@@ -204,11 +218,9 @@ class stat_horizon_curves(_HorizonStat):
 
     parts = {
         "observed": Part(_observed_line, "line", marks.LINE_STYLE),
-        "predicted": Part(_predicted_line, "line", marks.LINE_STYLE),
-        "predicted_points": Part(
-            _predicted_points, "point", {"color": VERMILION, "shape": "^", "size": 1.2, "show_legend": False}
-        ),
-        "points": Part(_observed_points, "point", {"color": INK, "size": 2, "stroke": 0}),
+        "predicted": Part(_predicted_line, "line", {**marks.LINE_STYLE, "color": VERMILION}),
+        "predicted_points": Part(_predicted_points, "point", {"color": VERMILION, "shape": "^", "size": 1.2}),
+        "points": Part(_observed_points, "point", _POINT_STYLE),
         "bars": Part(_observed_bars, "linerange", marks.BAR_STYLE),
         "band": Part(_observed_band, "ribbon", {**marks.BAND_STYLE, "fill": LIGHT_GREY}),
         "thin": Part(_observed_thin_points, "point", _THIN_STYLE),
@@ -216,7 +228,7 @@ class stat_horizon_curves(_HorizonStat):
     }
 
     def axis_titles(self, result: HorizonResult) -> Mapping[str, str]:
-        return {"x": horizon_title(result), "y": "Probability"}
+        return {"x": horizon_title(result), "y": capital(quantity(result))}
 
 
 class stat_at_risk(_HorizonStat):
@@ -228,11 +240,7 @@ class stat_at_risk(_HorizonStat):
         As for `stat_horizon_error`.
     """
 
-    parts = {
-        "at_risk": Part(
-            _at_risk, geom_edge_text, {"heading": "At risk", "stagger": True, "show_legend": False}
-        )
-    }
+    parts = {"at_risk": Part(_at_risk, geom_risk_table, {"show_legend": False})}
 
 
 def geom_horizon_error(
@@ -275,7 +283,7 @@ def geom_at_risk(
     data: LayerData = None,
     **keywords: Unpack[HorizonKeywords],
 ) -> Layers:
-    """The numbers at risk, under each panel's data.
+    """The numbers at risk, in a table under the axis.
 
     Parameters
     ----------
@@ -285,33 +293,65 @@ def geom_at_risk(
     return stat_at_risk.for_parts(["at_risk"], source, mapping, data, keywords)
 
 
-def _with_numbers_at_risk(
-    layers: Layers, result: HorizonResult, settings: FigureSettings, panels: Panels
-) -> ggplot:
-    return assemble_figure(
-        [*layers, *geom_at_risk(result, only=panels.page_levels)],
-        settings,
-        panels,
-        x_title=settings.x_label,
-        y_title=settings.y_label,
-        subtitle=cohort_subtitle(result),
-        extra_height=_AT_RISK_INCHES,
-    )
+_ERROR_PARTS = FigureParts(
+    stat_horizon_error,
+    [BAND, "zero", "bars", "line", "points", "thin", "directions", "at_risk"],
+    has_subtitle=True,
+    other_stats={"at_risk": stat_at_risk},
+)
+_CURVES_PARTS = FigureParts(
+    stat_horizon_curves,
+    [RANGE, BAND, "bars", "predicted", "predicted_points", "observed", "points", "thin", "at_risk"],
+    has_subtitle=True,
+    other_stats={"at_risk": stat_at_risk},
+)
+
+
+def _lines_at_risk(result: HorizonResult, settings: FigureSettings, panels: Panels) -> int:
+    """Count the lines of the table of numbers at risk: a heading, and a row for each stratum."""
+    if "at_risk" in settings.hide or result.summary["n_at_risk"].isna().all():
+        return 0
+    return 1 + panels.n_levels(*result.subgroup_keys)
 
 
 def _error_figure(result: HorizonResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    layers = geom_horizon_error(result, only=panels.page_levels)
-    return _with_numbers_at_risk(layers, result, settings, panels)
+    design = Design(
+        subtitle=cohort_subtitle(result, "Error in the predicted"),
+        shape=PanelShape(
+            least_width=_LEAST_PANEL_INCHES, in_sets_of=panels.n_levels(STATE), margins=_DIRECTIONS_INCHES
+        ),
+        n_legend_keys=2,
+        n_lines_under_axis=_lines_at_risk(result, settings, panels),
+    )
+    return assemble_figure(_ERROR_PARTS, result, settings, panels, design)
 
 
 def _curves_figure(result: HorizonResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    layers = geom_horizon_curves(result, only=panels.page_levels)
-    # A report gives both figures the same settings, whose y axis is that of the error.
-    settings = settings.model_copy(update={"y_limits": None, "y_label": None})
-    return _with_numbers_at_risk(layers, result, settings, panels)
+    design = Design(
+        subtitle=cohort_subtitle(result, "Observed and predicted"),
+        shape=PanelShape(least_width=_LEAST_PANEL_INCHES, in_sets_of=panels.n_levels(STATE)),
+        n_legend_keys=4,
+        n_lines_under_axis=_lines_at_risk(result, settings, panels),
+    )
+    return assemble_figure(_CURVES_PARTS, result, settings, panels, design)
 
 
+# In a report, the name and the logarithm of y are the probability's, and its limits are the error's.
 FIGURES = {
-    "error": FigureRecipe(_error_figure, panels_by_strata(STATE)),
-    "curves": FigureRecipe(_curves_figure, panels_by_strata(STATE)),
+    "error": FigureRecipe(
+        description="the figure of the error",
+        build=_error_figure,
+        panels=panels_by_state(),
+        parts=_ERROR_PARTS,
+        accepts=X_AXIS | LINEAR_Y | PANEL_LAYOUT,
+        not_of_outcome=frozenset({"y_label"}),
+    ),
+    "curves": FigureRecipe(
+        description="the figure of the curves",
+        build=_curves_figure,
+        panels=panels_by_state(),
+        parts=_CURVES_PARTS,
+        accepts=X_AXIS | Y_AXIS | PANEL_LAYOUT,
+        not_of_outcome=frozenset({"y_limits", "y_breaks"}),
+    ),
 }

@@ -7,7 +7,7 @@ from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.checks.shared.result import Result
 from predcheck.grammar.layers.edge_text import geom_edge_text
 from predcheck.grammar.layers.palette import BLUE, GREY, INK
-from predcheck.grammar.layers.parts import SERIES, Marks, Part, with_legend_entry
+from predcheck.grammar.layers.parts import SERIES, Entry, Marks, Part, with_entry
 from predcheck.words import label, percent
 
 REFERENCE_STYLE = {"color": GREY, "size": 0.35}
@@ -16,6 +16,19 @@ BAND_STYLE = {"alpha": 0.2}
 BAR_STYLE = {"color": INK, "size": 0.35, "show_legend": False}
 GROUP_STYLE = {"color": INK, "size": 1}
 GROUP_BAR_STYLE = {"color": GREY, "size": 0.3, "show_legend": False}
+SIDE_BY_SIDE = {"position": "dodge"}
+"""For marks at the same x, where one model's would hide another's."""
+
+
+def legend_entry(name: str, wording: str, *, scale_key: str | None = None, **look: str) -> Entry:
+    """Give a legend entry. A user's scale of its look knows it as `scale_key`, or by its wording."""
+    return Entry(name, wording, look, scale_keys=dict.fromkeys(look, scale_key or wording))
+
+
+def estimate_entry(interval: float, kind: str, *, shape: str) -> Entry:
+    """Give the legend entry of a point with a bar, whose `kind` is "pointwise" or "confidence"."""
+    scale_key = f"Estimate and {percent(interval)} {kind} interval"
+    return legend_entry("points", f"Estimate, {percent(interval)} interval", scale_key=scale_key, shape=shape)
 
 
 def panel_rows(result: Result) -> pd.DataFrame:
@@ -53,11 +66,9 @@ def curve_segments(result: Result, curves: pd.DataFrame) -> pd.DataFrame:
 
 
 def smooth_curve(segments: pd.DataFrame, span: float | None) -> Marks:
-    entry = "Local linear smooth"
-    if span:
-        entry += f", span {label(span)}"
-    return with_legend_entry(segments, entry, linetype="solid")
+    scale_key = f"Local linear smooth, span {label(span)}" if span else "Local linear smooth"
+    return with_entry(segments, legend_entry("curve", "Smooth", scale_key=scale_key, linetype="solid"))
 
 
 def smooth_band(segments: pd.DataFrame, interval: float) -> Marks:
-    return with_legend_entry(segments, f"{percent(interval)} pointwise band", fill=BLUE)
+    return with_entry(segments, legend_entry("band", f"{percent(interval)} pointwise band", fill=BLUE))

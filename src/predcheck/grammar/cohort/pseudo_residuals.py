@@ -10,13 +10,21 @@ from predcheck.checks.cohort.pseudo_residuals import ResidualOptions, ResidualRe
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.cohort import marks
 from predcheck.grammar.cohort.keywords import CohortSource, SmoothKeywords
-from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat
-from predcheck.grammar.cohort.titles import cohort_subtitle
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat, panels_by_state
+from predcheck.grammar.cohort.titles import cohort_subtitle, quantity
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    LINEAR_Y,
+    PANEL_LAYOUT,
+    X_AXIS,
+    FigureRecipe,
+    Panels,
+)
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
-from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
+from predcheck.grammar.layers.parts import Marks, Part, with_entry
 
 
 class ResidualKeywords(SmoothKeywords, total=False):
@@ -41,7 +49,7 @@ def _group_bars(result: ResidualResult) -> Marks:
 
 
 def _group_points(result: ResidualResult) -> Marks:
-    return with_legend_entry(_group_bars(result).table, "Group mean", shape="o")
+    return with_entry(_group_bars(result).table, marks.legend_entry("groups", "Group mean", shape="o"))
 
 
 class stat_pseudo_residuals(CohortStat[ResidualResult]):
@@ -67,8 +75,8 @@ class stat_pseudo_residuals(CohortStat[ResidualResult]):
     parts = {
         "curve": Part(_curve, "line", marks.LINE_STYLE),
         "band": Part(_band, "ribbon", marks.BAND_STYLE),
-        "bars": Part(_group_bars, "linerange", marks.GROUP_BAR_STYLE),
-        "groups": Part(_group_points, "point", marks.GROUP_STYLE),
+        "bars": Part(_group_bars, "linerange", marks.GROUP_BAR_STYLE | marks.SIDE_BY_SIDE),
+        "groups": Part(_group_points, "point", marks.GROUP_STYLE | marks.SIDE_BY_SIDE),
         "zero": marks.ZERO_LINE,
         "directions": marks.DIRECTIONS,
     }
@@ -85,7 +93,7 @@ class stat_pseudo_residuals(CohortStat[ResidualResult]):
         super().__init__(source, mapping, data, part=part, **keywords)
 
     def axis_titles(self, result: ResidualResult) -> Mapping[str, str]:
-        return {"x": result.options.covariate, "y": "Observed − predicted probability"}
+        return {"x": result.options.covariate, "y": f"Observed − predicted {quantity(result)}"}
 
 
 def geom_pseudo_residuals(
@@ -105,14 +113,28 @@ def geom_pseudo_residuals(
     return stat_pseudo_residuals.for_parts(parts, source, mapping, data, keywords)
 
 
+_PARTS = FigureParts(
+    stat_pseudo_residuals, [BAND, "zero", "bars", "curve", "groups", "directions"], has_subtitle=True
+)
+
+
 def _figure(result: ResidualResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    return assemble_figure(
-        geom_pseudo_residuals(result, only=panels.page_levels),
-        settings,
-        panels,
+    design = Design(
         x_title=settings.x_title(result.options.covariate),
-        subtitle=cohort_subtitle(result),
+        subtitle=cohort_subtitle(result, "Error in the predicted"),
+        shape=PanelShape(in_sets_of=panels.n_levels(STATE)),
+        units={HORIZON: result.options.time_unit},
     )
+    return assemble_figure(_PARTS, result, settings, panels, design)
 
 
-FIGURES = {"residuals": FigureRecipe(_figure, panels_by_strata(HORIZON, STATE))}
+FIGURES = {
+    "residuals": FigureRecipe(
+        description="the figure of the residuals",
+        build=_figure,
+        panels=panels_by_state(HORIZON),
+        parts=_PARTS,
+        accepts=X_AXIS | LINEAR_Y | PANEL_LAYOUT,
+        not_of_outcome=frozenset({"y_label"}),
+    )
+}

@@ -11,22 +11,29 @@ from predcheck.checks.cohort.scores import SCORE, ScoresResult, scores
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.cohort import marks
 from predcheck.grammar.cohort.keywords import CohortKeywords, CohortSource
-from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat
+from predcheck.grammar.cohort.stat import CELL_VARIABLES, CohortStat, reachable_rows
 from predcheck.grammar.cohort.titles import cohort_subtitle, horizon_title
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    PANEL_LAYOUT,
+    X_AXIS,
+    Y_AXIS,
+    FigureRecipe,
+    Panels,
+)
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.palette import INK
-from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
-from predcheck.words import percent
+from predcheck.grammar.layers.parts import Marks, Part, with_entry
 
 _SCORE_NAMES = {"brier": "Brier score", "ipa": "Scaled Brier", "auc": "AUC"}
 
 
 def _one_row_a_score(result: ScoresResult) -> pd.DataFrame:
     """Give each row of the summary once for each score, which is then at `y` with its interval."""
-    table = result.summary
+    table = reachable_rows(result)
     pieces = []
     for column, name in _SCORE_NAMES.items():
         piece = table.assign(
@@ -44,8 +51,8 @@ def _estimates(result: ScoresResult) -> Marks:
 
 
 def _points(result: ScoresResult) -> Marks:
-    entry = f"Estimate and {percent(result.options.interval)} confidence interval"
-    return with_legend_entry(_one_row_a_score(result), entry, shape="o")
+    entry = marks.estimate_entry(result.options.interval, "confidence", shape="o")
+    return with_entry(_one_row_a_score(result), entry)
 
 
 class stat_scores(CohortStat[ScoresResult]):
@@ -70,9 +77,9 @@ class stat_scores(CohortStat[ScoresResult]):
         "auc": "the area under the ROC curve",
     }
     parts = {
-        "line": Part(_estimates, "line", marks.LINE_STYLE),
-        "bars": Part(_estimates, "linerange", marks.BAR_STYLE),
-        "points": Part(_points, "point", {"color": INK, "size": 1.4}),
+        "line": Part(_estimates, "line", marks.LINE_STYLE | marks.SIDE_BY_SIDE),
+        "bars": Part(_estimates, "linerange", marks.BAR_STYLE | marks.SIDE_BY_SIDE),
+        "points": Part(_points, "point", {"color": INK, "size": 1.1} | marks.SIDE_BY_SIDE),
     }
 
     def __init__(
@@ -110,19 +117,29 @@ def geom_scores(
     return stat_scores.for_parts(parts, source, mapping, data, keywords)
 
 
+_PARTS = FigureParts(stat_scores, ["bars", "line", "points"], has_subtitle=True)
+
+
 def _panels(result: ScoresResult, settings: FigureSettings) -> Panels:
     return Panels.of(_one_row_a_score(result), [*result.subgroup_keys, STATE, SCORE], settings)
 
 
 def _figure(result: ScoresResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    return assemble_figure(
-        geom_scores(result, only=panels.page_levels),
-        settings,
-        panels,
-        x_title=settings.x_label,
-        subtitle=cohort_subtitle(result),
-        n_columns=len(_SCORE_NAMES),
+    design = Design(
+        subtitle=cohort_subtitle(result, "Scores of the predicted"),
+        shape=PanelShape(in_sets_of=len(_SCORE_NAMES)),
+        n_legend_keys=1,
     )
+    return assemble_figure(_PARTS, result, settings, panels, design)
 
 
-FIGURES = {"scores": FigureRecipe(_figure, _panels)}
+FIGURES = {
+    "scores": FigureRecipe(
+        description="the figure of the scores",
+        build=_figure,
+        panels=_panels,
+        parts=_PARTS,
+        accepts=X_AXIS | Y_AXIS | PANEL_LAYOUT,
+        not_of_outcome=frozenset({"y_label", "log_y"}),
+    )
+}

@@ -1,13 +1,18 @@
 """The base of the stats that set a plot's predictions against a cohort's history."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from predcheck.arrays import Floats
 from predcheck.checks.shared.keys import HORIZON, MODEL, STATE, Key
+from predcheck.checks.shared.result import Result
 from predcheck.data.cohort.predictions import Predictions
+from predcheck.grammar.figures.axes import plain_numbers, round_times, time_unit_in
+from predcheck.grammar.figures.recipe import Panels
+from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.layers.definition import PlotInput, ResultType, ScaleArguments
 from predcheck.grammar.layers.stat import CheckStat
 
@@ -66,15 +71,53 @@ class CohortStat(CheckStat[ResultType]):
         result: ResultType = type(self).check(*inputs, **options)
         return result
 
+    def key_table(self, result: ResultType) -> pd.DataFrame:
+        return reachable_rows(result)
+
     def default_scales(self, result: ResultType) -> Mapping[str, ScaleArguments]:
-        """On an axis of horizons, a few that are evenly spread are their own ticks."""
+        """An axis of horizons has its ticks at horizons, where the numbers at risk are."""
         if HORIZON in self.panel_keys:
             return {}
         horizons = np.sort(result.summary[HORIZON.name].unique())
-        are_spread = (np.diff(horizons) > _SMALLEST_TICK_GAP * np.ptp(horizons)).all()
-        if len(horizons) <= _MOST_HORIZON_TICKS and are_spread:
-            return {"x": {"breaks": list(horizons)}}
-        return {}
+        unit = time_unit_in(dict(result.options)["time_unit"] or "")
+        return {"x": {"breaks": _horizon_ticks(horizons, unit), "labels": plain_numbers}}
+
+
+def reachable_rows(result: Result) -> pd.DataFrame:
+    """Give the summary without any state that no subject is in, or is predicted to be in, at any horizon."""
+    summary = result.summary
+    # Each check has some of these, and for such a state all are exactly 0.
+    probabilities = summary[summary.columns.intersection(["observed", "predicted", "error", "brier"])]
+    is_reached = probabilities.ne(0).any(axis=1)
+    reached_states = summary.loc[is_reached, STATE.name]
+    if reached_states.empty:
+        return summary
+    return summary[summary[STATE.name].isin(reached_states)]
+
+
+def panels_by_state(*keys: Key) -> Callable[[Result, FigureSettings], Panels]:
+    """Give the `panels` of a recipe: one a stratum, level of `keys` and state that can be reached."""
+
+    def panels(result: Result, settings: FigureSettings) -> Panels:
+        return Panels.of(reachable_rows(result), [*result.subgroup_keys, *keys, STATE], settings)
+
+    return panels
+
+
+def _horizon_ticks(horizons: Floats, unit: str | None) -> list[float]:
+    """Give all horizons if they are few and spread out, else round ones, else as many as have room."""
+    smallest_gap = _SMALLEST_TICK_GAP * np.ptp(horizons)
+    if len(horizons) <= _MOST_HORIZON_TICKS and (np.diff(horizons) > smallest_gap).all():
+        return list(horizons)
+    first, last = horizons[[0, -1]]
+    round_ticks = [tick for tick in round_times((first, last), unit=unit) if first <= tick <= last]
+    if len(round_ticks) > 1 and np.isin(round_ticks, horizons).all():
+        return round_ticks
+    ticks = [last]
+    for horizon in horizons[::-1]:
+        if ticks[0] - horizon > smallest_gap:
+            ticks.insert(0, horizon)
+    return ticks
 
 
 def _predictions(plot_input: PlotInput) -> Predictions:

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from plotnine import aes, element_blank, ggplot, scale_y_continuous, theme
+from plotnine import aes, element_blank, ggplot, theme
 
 from predcheck.checks.cohort.subgroup_error import (
     LEVEL,
@@ -18,17 +18,22 @@ from predcheck.checks.cohort.subgroup_error import (
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.cohort import marks
 from predcheck.grammar.cohort.keywords import CohortSource, ErrorKeywords
-from predcheck.grammar.cohort.stat import ERROR_VARIABLES, CohortStat
+from predcheck.grammar.cohort.stat import ERROR_VARIABLES, CohortStat, panels_by_state
 from predcheck.grammar.cohort.titles import cohort_subtitle
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    LINEAR_X,
+    FigureRecipe,
+    Panels,
+)
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import FigureParts
 from predcheck.grammar.layers.definition import ScaleArguments
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.palette import INK
-from predcheck.grammar.layers.parts import Marks, Part, with_legend_entry
+from predcheck.grammar.layers.parts import Marks, Part, with_entry
 from predcheck.keywords import NamesLike
-from predcheck.words import percent
 
 # On the y axis, where rows are 1 apart.
 _GAP_BETWEEN_VARIABLES = 0.5
@@ -37,7 +42,8 @@ _ROOM_AT_EACH_END = 0.6
 
 _LONGEST_LABEL_LINE = 36
 _INCHES_PER_ROW = 0.2
-_INCHES_FOR_ROWS_IN_A_USUAL_PANEL = 2
+_LABELS_INCHES = 0.9
+_LEAST_PANEL_INCHES = 0.9
 
 
 class SubgroupKeywords(ErrorKeywords, total=False):
@@ -66,8 +72,9 @@ def _estimates(result: SubgroupResult) -> pd.DataFrame:
 
 
 def _points(result: SubgroupResult) -> Marks:
-    entry = f"Estimate and {percent(result.options.interval)} pointwise interval"
-    return with_legend_entry(_estimates(result), entry, shape="s")
+    return with_entry(
+        _estimates(result), marks.estimate_entry(result.options.interval, "pointwise", shape="s")
+    )
 
 
 def _bars(result: SubgroupResult) -> Marks:
@@ -153,18 +160,33 @@ def geom_subgroup_error(
     return stat_subgroup_error.for_parts(parts, source, mapping, data, keywords)
 
 
+_PARTS = FigureParts(stat_subgroup_error, ["zero", "bars", "points"], has_subtitle=True)
+
+
 def _figure(result: SubgroupResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    layers = geom_subgroup_error(result, only=panels.page_levels)
-    row_scale = scale_y_continuous(minor_breaks=[], **_row_scale(result, settings))
-    inches_for_rows = _INCHES_PER_ROW * len(_rows(result))
-    figure = assemble_figure(
-        [*layers, row_scale],
-        settings.without_axes(),
-        panels,
-        subtitle=cohort_subtitle(result),
-        extra_height=max(inches_for_rows - _INCHES_FOR_ROWS_IN_A_USUAL_PANEL, 0),
+    design = Design(
+        subtitle=cohort_subtitle(result, "Error in the predicted"),
+        scale_arguments={"y": _row_scale(result, settings)},
+        shape=PanelShape(
+            least_width=_LEAST_PANEL_INCHES,
+            in_sets_of=panels.n_levels(STATE),
+            least_height=_INCHES_PER_ROW * len(_rows(result)),
+            side_labels=_LABELS_INCHES,
+        ),
+        units={HORIZON: result.options.time_unit},
+        n_legend_keys=1,
     )
-    return figure + theme(axis_ticks_major_y=element_blank(), plot_title_position="plot")
+    figure = assemble_figure(_PARTS, result, settings, panels, design)
+    return figure + theme(axis_ticks_major_y=element_blank())
 
 
-FIGURES = {"forest": FigureRecipe(_figure, panels_by_strata(HORIZON, STATE))}
+FIGURES = {
+    "forest": FigureRecipe(
+        description="the forest plot",
+        build=_figure,
+        panels=panels_by_state(HORIZON),
+        parts=_PARTS,
+        accepts=LINEAR_X | {"y_label", "free_x", "grid"},
+        not_of_outcome=LINEAR_X | {"y_label"},
+    )
+}

@@ -1,128 +1,167 @@
-"""From a check's layers to a finished figure: axes, facet, titles, size and theme."""
+"""From a check's parts to a finished figure: axes, panels, titles, size and theme."""
 
-import textwrap
-from collections.abc import Callable, Sequence
-from math import ceil, sqrt
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import ceil
+from typing import Any
 
-from plotnine import ggplot, labs, scale_x_continuous, scale_x_log10, scale_y_continuous, scale_y_log10, theme
+from plotnine import element_blank, ggplot, labs, theme
 
+from predcheck.checks.shared.keys import Key
+from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
-from predcheck.grammar.figures.recipe import PANELS_PER_PAGE, Panels
+from predcheck.grammar.figures.axes import Axis
+from predcheck.grammar.figures.looks import model_names, restyling
+from predcheck.grammar.figures.panel_axes import AxesByPanel, PanelAxesFacet
+from predcheck.grammar.figures.recipe import Panels
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import FigureSize, PanelShape, font_points, is_single_column
+from predcheck.grammar.figures.switches import LEGEND, SUBTITLE, FigureParts
 from predcheck.grammar.figures.theme import theme_predcheck
-from predcheck.grammar.layers.facets import KeyFacet, unshared_axes
-from predcheck.grammar.layers.keywords import PlotComponent
-from predcheck.grammar.layers.plotnine_internals import Scale
-from predcheck.words import label
+from predcheck.grammar.layers.default_scales import default_scale
+from predcheck.grammar.layers.facets import KeyFacet, KeyGrid, unshared_axes
+from predcheck.grammar.layers.keywords import Layers, PlotComponent
+from predcheck.grammar.layers.stat import CheckStat
 
-_LINEAR_SCALES: dict[str, Callable[..., Scale]] = {"x": scale_x_continuous, "y": scale_y_continuous}
-_LOG_SCALES: dict[str, Callable[..., Scale]] = {"x": scale_x_log10, "y": scale_y_log10}
+_INCHES_PER_LEGEND_KEY = 1.6
+_INCHES_OF_A_SUBTITLE = 5
+_SHORT_LEGEND_KEY_POINTS = 13
 
-# Heights in inches.
-_TITLES_AND_LEGEND = 1.5
-_BELOW_THE_Y_AXIS = 1
-_TALLEST_ON_A_PAGE = 7.8
-_TALLEST_THAT_PLOTNINE_SAVES = 25
 
-_CHARACTERS_PER_INCH_OF_WIDTH = 14
-_CHARACTERS_PER_INCH_OF_HEIGHT = 15
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """What a figure looks like where the settings say nothing. Whatever is left out is its first stat's."""
+
+    x_title: str | None = None
+    y_title: str | None = None
+    subtitle: str | None = None
+    caption: str | None = None
+    scale_arguments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For "x" and "y", over those of the stat."""
+    free_axes: Collection[str] = ()
+    shape: PanelShape = field(default_factory=PanelShape)
+    panel_axes: AxesByPanel | None = None
+    """For panels that show different quantities, each of which then has its own titles."""
+    units: Mapping[Key, str | None] = field(default_factory=dict)
+    """For the headings of panels."""
+    n_legend_keys: int = 3
+    n_lines_under_axis: int = 0
+    """Of a table of numbers at risk."""
+    additions: Sequence[PlotComponent] = ()
+    """Looks that come before the user's own."""
 
 
 def assemble_figure(
-    layers: Sequence[PlotComponent],
+    parts: FigureParts,
+    result: Result,
     settings: FigureSettings,
     panels: Panels,
-    *,
-    x_title: str | None = None,
-    y_title: str | None = None,
-    subtitle: str | None = None,
-    free_axes: set[str] | None = None,
-    n_columns: int | None = None,
-    extra_height: float = 0,
+    design: Design,
+    prepare: Callable[[CheckStat[Any]], None] | None = None,
 ) -> ggplot:
-    """Make a finished figure of layers and scales.
-
-    An axis without a title takes its stat's. `free_axes` and `n_columns` are this figure's own defaults,
-    which give way to the settings. `extra_height` is the inches that each panel needs for its margins.
-    """
-    n_columns = settings.columns or n_columns or _usual_columns(panels.count)
-    height = settings.height or _usual_height(panels.count, n_columns, extra_height)
+    """Make a finished figure. `prepare` may adjust each part's stat before it becomes a layer."""
+    stats = parts.stats(result, settings, only=panels.page_levels)
+    if not stats:
+        raise InputError("hide leaves the figure nothing to draw.")
+    if prepare is not None:
+        for stat in stats:
+            prepare(stat)
+    subtitle = None if SUBTITLE in settings.hide else design.subtitle
+    free_axes = _free_axes(settings, panels, design)
+    size = FigureSize.of(
+        panels,
+        design.shape,
+        settings,
+        has_free_y="y" in free_axes,
+        n_lines_of_text=_lines_of_text(result, settings, design, has_subtitle=bool(subtitle)),
+    )
+    x_axis, y_axis = _axes(parts, result, settings, design)
 
     plot = ggplot()
-    plot += [*layers, *_axis_scales(settings), theme_predcheck()]
+    components: Layers = [*stats, *design.additions, _theme(settings, design, size)]
+    plot += components + restyling(parts, result, settings, panel_width=size.panel_width)
+    plot += [default_scale(axis.scale(size.panel_width)) for axis in (x_axis, y_axis)]
+    titles = {"x": x_axis.title, "y": y_axis.title}
+    if design.panel_axes is not None:
+        titles |= dict.fromkeys(design.panel_axes.by_axis(), "")
+    plot += labs(subtitle=subtitle, caption=design.caption, **titles)
     if panels.keys:
-        facet = KeyFacet(heading_of=settings.heading_of, figure_width=settings.width, n_columns=n_columns)
-        facet.split_by(panels.keys, _free_axes(settings, free_axes or unshared_axes(panels.keys)))
-        plot += facet
-
-    across = int(_CHARACTERS_PER_INCH_OF_WIDTH * settings.width)
-    upwards = int(_CHARACTERS_PER_INCH_OF_HEIGHT * (height - _BELOW_THE_Y_AXIS))
-    plot += labs(
-        x=_wrapped(x_title, across), y=_wrapped(y_title, upwards), subtitle=_wrapped(subtitle, across)
-    )
-    plot += theme(figure_size=(settings.width, height))
+        plot += _facet(settings, panels, design, size, free_axes)
+    if design.panel_axes is not None and panels.keys == (design.panel_axes.key,):
+        plot += theme(strip_background=element_blank(), strip_text=element_blank())
     return plot
 
 
-def _usual_columns(n_panels: int) -> int:
-    if n_panels < 4:
-        return n_panels
-    if n_panels == 4:
-        return 2
-    if n_panels <= PANELS_PER_PAGE:
-        return 3
-    return ceil(sqrt(n_panels))
+def _lines_of_text(result: Result, settings: FigureSettings, design: Design, *, has_subtitle: bool) -> int:
+    """Estimate the lines of the subtitle, the legend and any table under the axis."""
+    n_lines = design.n_lines_under_axis
+    if LEGEND not in settings.hide:
+        n_keys = design.n_legend_keys + len(model_names(result))
+        n_lines += ceil(n_keys / max(settings.width // _INCHES_PER_LEGEND_KEY, 1))
+    if has_subtitle:
+        n_lines += ceil(_INCHES_OF_A_SUBTITLE / settings.width)
+    return n_lines
 
 
-def _usual_panel_height(n_panels: int, n_rows: int) -> float:
-    if n_panels == 1:
-        return 3.0
-    if n_rows == 1:
-        return 2.5
-    if n_rows == 2:
-        return 2.1
-    return 1.7
+def _axes(parts: FigureParts, result: Result, settings: FigureSettings, design: Design) -> list[Axis]:
+    stat = parts.stat(result)
+    titles = {
+        "x": design.x_title or settings.x_label,
+        "y": design.y_title or settings.y_label,
+    }
+    axes = []
+    for name, title in titles.items():
+        axis = Axis.stated(name, title or stat.axis_titles(result)[name], settings)
+        axis = axis.with_usual(stat.default_scales(result).get(name, {}))
+        axes.append(axis.with_usual(design.scale_arguments.get(name, {})))
+    return axes
 
 
-def _usual_height(n_panels: int, n_columns: int, extra_height: float) -> float:
-    n_rows = ceil(n_panels / n_columns)
-    panel_height = _usual_panel_height(n_panels, n_rows) + extra_height
-    tallest = _TALLEST_ON_A_PAGE if n_panels <= PANELS_PER_PAGE else _TALLEST_THAT_PLOTNINE_SAVES
-    return min(_TITLES_AND_LEGEND + n_rows * panel_height, tallest)
+def _theme(settings: FigureSettings, design: Design, size: FigureSize) -> theme:
+    family = {"base_family": settings.font} if settings.font else {}
+    figure_theme = theme_predcheck(font_points(settings), **family)
+    figure_theme += theme(figure_size=(settings.width, size.height), plot_title_position="plot")
+    if is_single_column(settings):
+        figure_theme += theme(legend_key_width=_SHORT_LEGEND_KEY_POINTS)
+    if design.shape.is_square:
+        figure_theme += theme(aspect_ratio=1)
+    if LEGEND in settings.hide:
+        figure_theme += theme(legend_position="none")
+    return figure_theme
 
 
-def _free_axes(settings: FigureSettings, usually_free: set[str]) -> set[str]:
-    if settings.free_scales is None:
-        return usually_free
-    if settings.free_scales:
-        return usually_free | {"y"}
-    return set()
+def _free_axes(settings: FigureSettings, panels: Panels, design: Design) -> set[str]:
+    free_axes = {*design.free_axes, *unshared_axes(panels.keys)}
+    if settings.free_scales is False and "x" not in unshared_axes(panels.keys):
+        free_axes.clear()
+    for axis, is_free in (("x", settings.free_x), ("y", settings.free_scales)):
+        if is_free:
+            free_axes.add(axis)
+        elif is_free is not None:
+            free_axes.discard(axis)
+    return free_axes
 
 
-def _wrapped(title: str | None, line_length: int) -> str | None:
-    return textwrap.fill(title, line_length) if title else None
+def _heading(
+    settings: FigureSettings, design: Design, key: Key, level: object, levels: Iterable[object] = ()
+) -> str:
+    if design.panel_axes is not None and key == design.panel_axes.key:
+        return ""  # The panel's axis titles say it.
+    return settings.heading_of(key, level, levels, unit=design.units.get(key))
 
 
-def _axis_scales(settings: FigureSettings) -> list[Scale]:
-    """Give the scales that the settings ask for. Any other axis is left to the layers."""
-    scales = []
-    if settings.log_x or settings.x_limits:
-        scales.append(_axis_scale("x", is_log=settings.log_x, limits=settings.x_limits))
-    if settings.log_y or settings.y_limits:
-        scales.append(_axis_scale("y", is_log=settings.log_y, limits=settings.y_limits))
-    return scales
-
-
-def _axis_scale(axis: str, *, is_log: bool, limits: Sequence[float] | None) -> Scale:
-    if limits is not None:
-        limits = tuple(limits)
-    if not is_log:
-        return _LINEAR_SCALES[axis](limits=limits, minor_breaks=[])
-    if limits is not None and min(limits) <= 0:
-        raise InputError(f"{axis}_limits must be above 0 on a logarithmic axis.")
-    return _LOG_SCALES[axis](limits=limits, minor_breaks=[], labels=_plain_numbers)
-
-
-def _plain_numbers(breaks: Sequence[float]) -> list[str]:
-    """Write 0.001 and 1000 in full, without the rounding errors of a power of ten."""
-    return [label(float(f"{value:.6g}")) for value in breaks]
+def _facet(
+    settings: FigureSettings, panels: Panels, design: Design, size: FigureSize, free_axes: set[str]
+) -> PlotComponent:
+    heading_of = partial(_heading, settings, design)
+    if settings.grid:
+        rows, columns = panels.in_grid(settings.grid)
+        return KeyGrid(rows=rows, columns=columns, heading_of=heading_of, free_axes=free_axes)
+    facet = KeyFacet(heading_of=heading_of, n_columns=size.n_columns)
+    if design.panel_axes is not None:
+        facet = PanelAxesFacet(design.panel_axes, size, heading_of=heading_of)
+    if size.fills_downwards:
+        facet.dir = "v"
+    facet.split_by(panels.keys, free_axes)
+    return facet

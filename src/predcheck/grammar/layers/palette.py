@@ -16,3 +16,10 @@ FAINT = "#DDDDDD"
 
 GROUP_COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY_BLUE, BLACK, LIGHT_GREY)
 """For models and for strata that share a panel, in this order."""
+
+DARK_BLUE = "#004A75"
+"""For a line over a blue band."""
+
+# As in the VPCs of PsN and Xpose 4.
+PSN_RED = "#E00000"
+PSN_BLUE = "#0000E0"

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from predcheck.checks.shared.keys import BIN, QUANTILE, SIDE, Key
+from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.visits import visit_scale_arguments
 from predcheck.grammar.layers.edge_text import geom_edge_text
-from predcheck.grammar.layers.keywords import Layers
 from predcheck.grammar.layers.palette import FAINT
 from predcheck.grammar.layers.parts import Marks, Part
 from predcheck.grammar.layers.stat import CheckStat
@@ -26,7 +27,7 @@ class BinnedResult(Protocol):
 
     @property
     def options(self) -> Any:
-        """They have an `interval`, and for QUANTILE_PARTS `quantiles` too."""
+        """They have an `x` and an `interval`, and for QUANTILE_PARTS `quantiles` too."""
 
     def keys_of(self, table: pd.DataFrame) -> tuple[Key, ...]: ...
 
@@ -96,6 +97,10 @@ def _observed(result: BinnedResult) -> Marks:
     return marks.observed_line(for_lines(result, result.summary))
 
 
+def _observed_quantiles(result: BinnedResult) -> Marks:
+    return marks.observed_quantiles(for_lines(result, result.summary), result.options.quantiles)
+
+
 def _simulated(result: BinnedResult) -> Marks:
     return marks.simulated_line(for_lines(result, result.summary))
 
@@ -135,12 +140,9 @@ def _edges(result: BinnedResult) -> Marks:
 
 
 def _counts(result: BinnedResult) -> Marks:
-    """Give the number of records above each bin. The first of a row says what it is: "n=24"."""
-    keys = _binning_keys(result)
-    bins = _filled_bins(result)[[*keys, BIN.name, "x", "n"]]
-    is_first = ~bins.duplicated(keys).to_numpy() if keys else np.arange(len(bins)) == 0
-    prefix = np.where(is_first, "n=", "")
-    return Marks(bins.assign(y=np.inf, label=prefix + bins["n"].astype(str)))
+    """Give the number of records above each bin."""
+    bins = _filled_bins(result)[[*_binning_keys(result), BIN.name, "x", "n"]]
+    return Marks(bins.assign(y=np.inf, label=bins["n"].astype(str)))
 
 
 BINNED_PARTS = {
@@ -153,19 +155,51 @@ BINNED_PARTS = {
     "outside": Part(_outside, "point", marks.OUTSIDE_STYLE, follows_groups=False),
     "envelope": Part(_envelope, "line", marks.SIMULATED_STYLE),
     "edges": Part(_edges, "segment", {"color": FAINT, "size": 0.25}, follows_groups=False),
-    "counts": Part(_counts, geom_edge_text, {"stagger": True, "show_legend": False}),
+    "counts": Part(_counts, geom_edge_text, {"prefix": "n=", "show_legend": False}),
 }
 QUANTILE_PARTS = BINNED_PARTS | {
+    "observed": Part(_observed_quantiles, "line", marks.OBSERVED_STYLE),
     "ribbon": Part(_quantile_ribbons, "ribbon", marks.BAND_STYLE),
     "box": Part(_quantile_boxes, "rect", marks.BAND_STYLE),
 }
 """For a check with several quantiles in each bin."""
 
 
-def rasterise_many_points(layers: Layers, n_points: int) -> None:
+COUNTS_INCHES = 0.15
+BINNED_SETTINGS = frozenset({"bands", "envelope", "style"})
+"""What every figure with bins accepts."""
+_BIN_NAME = "bin_name"
+"""A column of `bins`, which is there only if they came from a column of text."""
+
+
+def rasterise_many_points(stat: CheckStat[Any], *, n_points: int) -> None:
     """Have the part "points" drawn as pixels, if it has too many for a vector file."""
-    if n_points <= marks.MOST_VECTOR_POINTS:
-        return
-    for stat in layers:
-        if isinstance(stat, CheckStat) and stat.part_name == "points":
-            stat.layer_arguments["raster"] = True
+    if stat.part_name == "points" and n_points > marks.MOST_VECTOR_POINTS:
+        stat.layer_arguments["raster"] = True
+
+
+def reasons_to_refuse(result: BinnedResult) -> dict[str, str]:
+    """Say which settings the result gives nothing to draw for."""
+    reasons = {}
+    if _BIN_NAME not in result.bins:
+        reasons["visits"] = "unless the bins come from a column of text"
+    if result.summary["lower"].isna().all():
+        reasons["bands"] = "without replicates"
+    if result.summary["global_lower"].isna().all():
+        reasons["envelope"] = "without both observations and replicates"
+    return reasons
+
+
+def visit_axis(result: BinnedResult, settings: FigureSettings) -> dict[str, dict[str, Any]]:
+    """Give the arguments of an x scale that names the bins, if the settings ask for one."""
+    if not settings.visits:
+        return {}
+    bins = _filled_bins(result)
+    return {"x": visit_scale_arguments(bins[_BIN_NAME], bins["x"])}
+
+
+def x_title(result: BinnedResult, settings: FigureSettings) -> str:
+    """Visits are not in the unit of x, so they do not take its name."""
+    if settings.visits:
+        return settings.x_label or "Visit"
+    return settings.x_title(result.options.x)

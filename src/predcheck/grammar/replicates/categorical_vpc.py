@@ -11,9 +11,18 @@ from predcheck.checks.replicates.categorical_vpc.check import (
     categorical_vpc,
 )
 from predcheck.checks.replicates.categorical_vpc.options import CategoricalOptions
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    PANEL_LAYOUT,
+    X_AXIS,
+    Y_AXIS,
+    FigureRecipe,
+    Panels,
+    panels_by_strata,
+)
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.parts import switched_on
 from predcheck.grammar.replicates import binned
@@ -27,8 +36,6 @@ from predcheck.grammar.replicates.stat import BINNED_VARIABLES, SimulationStat
 from predcheck.keywords import LevelsLike, NumbersLike
 from predcheck.words import label
 
-_MOST_CATEGORIES_IN_A_ROW = 4
-
 
 class CategoricalKeywords(BinnedKeywords, total=False):
     categories: LevelsLike
@@ -39,6 +46,10 @@ class CategoricalKeywords(BinnedKeywords, total=False):
 
 class CategoricalSourceKeywords(CategoricalKeywords, SimulatedKeyword):
     pass
+
+
+def _share_title(result: CategoricalResult) -> str:
+    return "Share of records at or below the level" if result.options.cumulative else "Share of records"
 
 
 class stat_categorical_vpc(SimulationStat[CategoricalResult]):
@@ -70,9 +81,7 @@ class stat_categorical_vpc(SimulationStat[CategoricalResult]):
         super().__init__(source, mapping, data, part=part, **keywords)
 
     def axis_titles(self, result: CategoricalResult) -> Mapping[str, str]:
-        if result.options.cumulative:
-            return {"x": result.options.x, "y": "Share of records at or below the level"}
-        return {"x": result.options.x, "y": "Share of records"}
+        return {"x": result.options.x, "y": _share_title(result)}
 
 
 def geom_categorical_vpc(
@@ -115,25 +124,39 @@ def _category_headings(result: CategoricalResult, settings: FigureSettings) -> d
     options = result.options
     outcome = settings.y_title(options.y)
     relation = "≤" if options.cumulative else "="
-    users_names = settings.value_labels.get(options.y, {})
+    users_names = settings.names_of_levels(options.y)
     categories = [label(level) for level in result.summary[CATEGORY.name].unique()]
     return {
         category: f"{outcome} {relation} {users_names.get(category, category)}" for category in categories
     }
 
 
+_PARTS = FigureParts(
+    stat_categorical_vpc,
+    ["edges", BAND, "envelope", "simulated", "observed", "knots", "outside", "counts"],
+    off=["envelope"],
+)
+
+
 def _figure(result: CategoricalResult, settings: FigureSettings, panels: Panels) -> ggplot:
     headings = _category_headings(result, settings)
-    has_one_row_a_stratum = bool(result.strata) and 1 < len(headings) <= _MOST_CATEGORIES_IN_A_ROW
-    return assemble_figure(
-        geom_categorical_vpc(
-            result, bands=settings.bands, envelope=settings.envelope, only=panels.page_levels
-        ),
-        settings.with_headings(CATEGORY, headings),
-        panels,
-        x_title=settings.x_title(result.options.x),
-        n_columns=len(headings) if has_one_row_a_stratum else None,
+    design = Design(
+        x_title=binned.x_title(result, settings),
+        y_title=_share_title(result),  # `y_label` names the outcome, which the headings show.
+        scale_arguments=binned.visit_axis(result, settings),
+        shape=PanelShape(in_sets_of=len(headings), margins=binned.COUNTS_INCHES),
+        n_legend_keys=4,
     )
+    return assemble_figure(_PARTS, result, settings.with_headings(CATEGORY, headings), panels, design)
 
 
-FIGURES = {"shares": FigureRecipe(_figure, panels_by_strata(CATEGORY))}
+FIGURES = {
+    "shares": FigureRecipe(
+        description="the categorical VPC",
+        build=_figure,
+        panels=panels_by_strata(CATEGORY),
+        parts=_PARTS,
+        accepts=X_AXIS | Y_AXIS | PANEL_LAYOUT | binned.BINNED_SETTINGS | {"visits"},
+        reasons_to_refuse=binned.reasons_to_refuse,
+    )
+}

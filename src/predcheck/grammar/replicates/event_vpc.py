@@ -1,23 +1,32 @@
 """The time-to-event VPC in the grammar."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Literal, Unpack
 
-import numpy as np
 import pandas as pd
-from mizani.breaks import breaks_extended
 from plotnine import aes, ggplot
 
 from predcheck.checks.replicates.event_vpc.check import TIME, EventResult, event_vpc
 from predcheck.checks.replicates.event_vpc.options import EventVpcOptions
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.errors import UnusedOption
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    PANEL_LAYOUT,
+    X_AXIS,
+    Y_AXIS,
+    FigureRecipe,
+    Panels,
+    panels_by_strata,
+)
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.layers.definition import ScaleArguments
-from predcheck.grammar.layers.edge_text import geom_edge_text
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.palette import INK
-from predcheck.grammar.layers.parts import Marks, Part, switched_on, with_legend_entry
+from predcheck.grammar.layers.parts import Entry, Marks, Part, switched_on, with_entry
+from predcheck.grammar.layers.risk_table import at_risk_marks, geom_risk_table
 from predcheck.grammar.replicates.keywords import SimulatedKeyword, SimulationKeywords, SimulationSource
 from predcheck.grammar.replicates.marks import (
     BAND_STYLE,
@@ -29,10 +38,23 @@ from predcheck.grammar.replicates.marks import (
     simulated_line,
     with_y_positions,
 )
-from predcheck.grammar.replicates.stat import SimulationStat
+from predcheck.grammar.replicates.stat import BAND_VARIABLES, SimulationStat
 from predcheck.keywords import NumbersLike
 
-_ABOUT_N_TICKS = 5
+_COMPLEMENT_OF = {
+    "y": "y",
+    "ymin": "ymax",
+    "ymax": "ymin",
+    "observed": "observed",
+    "median": "median",
+    "lower": "upper",
+    "upper": "lower",
+    "global_lower": "global_upper",
+    "global_upper": "global_lower",
+}
+"""For each column of an incidence curve's marks, the column of survival that it is one minus."""
+_LEAST_PANEL_INCHES = 1.8
+_NO_INCIDENCE = "for the mean of a covariate"
 
 
 class EventKeywords(SimulationKeywords, total=False):
@@ -65,8 +87,11 @@ def _observed(result: EventResult) -> Marks:
 
 
 def _censored(result: EventResult) -> Marks:
+    """Mark the times of censoring."""
     curve = _observed_curve(result)
-    return with_legend_entry(curve[curve["n_censored"] > 0], "Censored", shape="|")
+    is_marked = (curve["n_censored"] > 0) & curve["y"].notna()
+    entry = Entry("censored", "Censored", {"shape": "|"}, scale_keys={"shape": "Censored"})
+    return with_entry(curve[is_marked], entry)
 
 
 def _on_the_grid(result: EventResult) -> pd.DataFrame:
@@ -86,34 +111,22 @@ def _envelope(result: EventResult) -> Marks:
     return envelope_lines(_on_the_grid(result))
 
 
-def _ticks(result: EventResult) -> list[float]:
-    """Give round times within the follow-up, for the x axis and the numbers at risk."""
-    last_time = result.curve[TIME.name].max()
-    round_times = breaks_extended(_ABOUT_N_TICKS)((0, last_time))
-    return [float(time) for time in round_times if 0 <= time <= last_time]
+def _summary(result: EventResult) -> Marks:
+    return Marks(_on_the_grid(result))
 
 
 def _at_risk(result: EventResult) -> Marks:
-    ticks = _ticks(result)
-    strata = list(result.strata)
-    curves = [result.curve]
-    if strata:
-        curves = [curve for _, curve in result.curve.groupby(strata, observed=True)]
-
-    rows = []
-    for curve in curves:
-        # Those at risk at a tick are those at the curve's next time. After its last time there are none.
-        next_times = np.searchsorted(curve[TIME.name], ticks)
-        n_at_risk = np.append(curve["n_at_risk"], 0)[next_times]
-        stratum_for_each_tick = curve[strata].iloc[[0] * len(ticks)]
-        rows.append(stratum_for_each_tick.assign(x=ticks, y=-np.inf, label=n_at_risk))
-    return Marks(pd.concat(rows))
+    return at_risk_marks(result.curve, result.stratum_keys, time=TIME.name, number="n_at_risk", is_curve=True)
 
 
 def _curve_title(result: EventResult, settings: FigureSettings) -> str:
     options = result.options
     if options.covariate:
         return f"Mean {settings.name_of(options.covariate)} of those at risk"
+    if settings.cumulative_incidence:
+        if options.occurrence == 1:
+            return "Cumulative incidence"
+        return f"Probability of {options.occurrence} or more events"
     if options.occurrence == 1:
         return "Probability of no event"
     return f"Probability of fewer than {options.occurrence} events"
@@ -140,11 +153,9 @@ class stat_event_vpc(SimulationStat[EventResult]):
     COMPUTABLE_AES = ()
     OPTION_OF_AES = {"x": "time", "y": "event"}
     COMPUTED_VARIABLES = {
-        "time": "a time at which a subject has an event or is censored",
-        "observed": "the observed curve at that time",
+        "time": "a time at which the curves are compared",
+        **BAND_VARIABLES,
         "n_at_risk": "the number of subjects at risk",
-        "n_events": "the number of events",
-        "n_censored": "the number of subjects censored",
     }
     parts = {
         "observed": Part(_observed, "step", OBSERVED_STYLE),
@@ -152,7 +163,8 @@ class stat_event_vpc(SimulationStat[EventResult]):
         "simulated": Part(_simulated, "line", SIMULATED_STYLE),
         "envelope": Part(_envelope, "line", SIMULATED_STYLE),
         "censored": Part(_censored, "point", {"color": INK, "size": 2, "stroke": 0.4}),
-        "at_risk": Part(_at_risk, geom_edge_text, {"heading": "At risk", "show_legend": False}),
+        "at_risk": Part(_at_risk, geom_risk_table, {"show_legend": False}),
+        "summary": Part(_summary, "pointrange"),
     }
 
     def __init__(
@@ -169,8 +181,34 @@ class stat_event_vpc(SimulationStat[EventResult]):
     def axis_titles(self, result: EventResult) -> Mapping[str, str]:
         return {"x": result.options.time, "y": _curve_title(result, FigureSettings())}
 
-    def default_scales(self, result: EventResult) -> Mapping[str, ScaleArguments]:
-        return {"x": {"breaks": _ticks(result)}}
+
+def _as_incidence(marks_of: Callable[[EventResult], Marks], result: EventResult) -> Marks:
+    """Give one minus each probability in a part's marks. The ends of a band change places."""
+    if result.options.covariate:
+        raise UnusedOption("cumulative_incidence", _NO_INCIDENCE)
+    marks = marks_of(result)
+    table = marks.table
+    complements = {name: 1 - table[source] for name, source in _COMPLEMENT_OF.items() if source in table}
+    return replace(marks, table=table.assign(**complements))
+
+
+def _incidence_parts() -> dict[str, Part]:
+    parts = dict(stat_event_vpc.parts)
+    for name in parts.keys() - {"at_risk"}:
+        parts[name] = replace(parts[name], marks=partial(_as_incidence, parts[name].marks))
+    return parts
+
+
+class _stat_incidence(stat_event_vpc):
+    """As `stat_event_vpc`, but it draws one minus the curves."""
+
+    parts = _incidence_parts()
+
+    def axis_titles(self, result: EventResult) -> Mapping[str, str]:
+        return {
+            "x": result.options.time,
+            "y": _curve_title(result, FigureSettings(cumulative_incidence=True)),
+        }
 
 
 def geom_event_vpc(
@@ -181,6 +219,7 @@ def geom_event_vpc(
     marks: bool = True,
     at_risk: bool = True,
     envelope: bool = False,
+    cumulative_incidence: bool = False,
     **keywords: Unpack[EventKeywords],
 ) -> Layers:
     """The Kaplan-Meier curve with its band.
@@ -192,9 +231,11 @@ def geom_event_vpc(
     marks : bool
         Mark the times of censoring on the curve.
     at_risk : bool
-        Write the numbers at risk under the curve.
+        Write the numbers at risk under the axis.
     envelope : bool
         Draw the global envelope.
+    cumulative_incidence : bool
+        Draw one minus the curves.
     **keywords
         As for `stat_event_vpc`.
     """
@@ -206,17 +247,41 @@ def geom_event_vpc(
         "censored": marks,
         "at_risk": at_risk,
     }
-    return stat_event_vpc.for_parts(switched_on(switches), simulated, mapping, data, keywords)
+    stat = _stat_incidence if cumulative_incidence else stat_event_vpc
+    return stat.for_parts(switched_on(switches), simulated, mapping, data, keywords)
+
+
+_PARTS = FigureParts(
+    stat_event_vpc,
+    [BAND, "envelope", "simulated", "observed", "censored", "at_risk"],
+    of_individuals=["censored"],
+    off=["envelope"],
+)
 
 
 def _figure(result: EventResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    return assemble_figure(
-        geom_event_vpc(result, marks=settings.points, envelope=settings.envelope, only=panels.page_levels),
-        settings,
-        panels,
+    parts = replace(_PARTS, stat=_stat_incidence) if settings.cumulative_incidence else _PARTS
+    design = Design(
         x_title=settings.x_title(result.options.time),
         y_title=settings.y_label or _curve_title(result, settings),
+        shape=PanelShape(least_width=_LEAST_PANEL_INCHES),
+        n_legend_keys=4,
+        n_lines_under_axis=1 + panels.count if "at_risk" in parts.drawn(settings) else 0,
     )
+    return assemble_figure(parts, result, settings, panels, design)
 
 
-FIGURES = {"curves": FigureRecipe(_figure, panels_by_strata())}
+def _reasons_to_refuse(result: EventResult) -> dict[str, str]:
+    return {"cumulative_incidence": _NO_INCIDENCE} if result.options.covariate else {}
+
+
+FIGURES = {
+    "curves": FigureRecipe(
+        description="the time-to-event VPC",
+        build=_figure,
+        panels=panels_by_strata(),
+        parts=_PARTS,
+        accepts=X_AXIS | Y_AXIS | PANEL_LAYOUT | {"points", "envelope", "cumulative_incidence"},
+        reasons_to_refuse=_reasons_to_refuse,
+    )
+}

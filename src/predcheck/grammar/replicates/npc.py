@@ -8,9 +8,17 @@ from plotnine import aes, ggplot
 
 from predcheck.checks.replicates.npc import LEVEL, NpcOptions, NpcResult, npc
 from predcheck.checks.shared.keys import BIN, SIDE
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    LINEAR_X,
+    PANEL_LAYOUT,
+    Y_AXIS,
+    FigureRecipe,
+    Panels,
+)
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, FigureParts
 from predcheck.grammar.layers.definition import ScaleArguments
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.parts import Marks, Part
@@ -25,7 +33,6 @@ from predcheck.keywords import NumbersLike
 from predcheck.words import percent
 
 _SIDE_HEADINGS = {"below": "Below the interval", "above": "Above the interval"}
-_MOST_PANELS_IN_TWO_COLUMNS = 6
 
 
 class NpcSourceKeywords(CensoredBinnedKeywords, SimulatedKeyword, total=False):
@@ -49,7 +56,7 @@ def _observed(result: NpcResult) -> Marks:
 
 
 def _nominal(result: NpcResult) -> Marks:
-    return marks.line(_ratios(result), "nominal", "Nominal", "dashed")
+    return marks.line(_ratios(result), "nominal", marks.line_entry("nominal", "Nominal", "dashed"))
 
 
 def _ribbon(result: NpcResult) -> Marks:
@@ -91,7 +98,7 @@ class stat_npc(SimulationStat[NpcResult]):
     }
     parts = {
         "observed": Part(_observed, "line", marks.OBSERVED_STYLE),
-        "nominal": Part(_nominal, "line", marks.SIMULATED_STYLE),
+        "nominal": Part(_nominal, "line", marks.REFERENCE_STYLE),
         "ribbon": Part(_ribbon, "ribbon", marks.BAND_STYLE),
         "knots": Part(_knots, "point", marks.KNOT_STYLE),
         "outside": Part(_outside, "point", marks.OUTSIDE_STYLE, follows_groups=False),
@@ -111,7 +118,7 @@ class stat_npc(SimulationStat[NpcResult]):
     def axis_titles(self, result: NpcResult) -> Mapping[str, str]:
         return {
             "x": "Level of each record’s prediction interval",
-            "y": "Records outside, over the nominal number",
+            "y": "Records outside / nominal number",
         }
 
     def default_scales(self, result: NpcResult) -> Mapping[str, ScaleArguments]:
@@ -142,14 +149,21 @@ def _panels(result: NpcResult, settings: FigureSettings) -> Panels:
     return Panels.of(result.summary, [*result.subgroup_keys, *own_keys], settings)
 
 
+_PARTS = FigureParts(stat_npc, [BAND, "nominal", "observed", "knots", "outside"])
+
+
 def _figure(result: NpcResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    return assemble_figure(
-        geom_npc(result, only=panels.page_levels),
-        settings.without_axes().with_headings(SIDE, _SIDE_HEADINGS),
-        panels,
-        # An even number keeps the two sides of an interval next to each other.
-        n_columns=2 if panels.count <= _MOST_PANELS_IN_TWO_COLUMNS else 4,
+    design = Design(shape=PanelShape(in_sets_of=len(_SIDE_HEADINGS)), n_legend_keys=4)
+    return assemble_figure(_PARTS, result, settings.with_headings(SIDE, _SIDE_HEADINGS), panels, design)
+
+
+FIGURES = {
+    "coverage": FigureRecipe(
+        description="the coverage plot",
+        build=_figure,
+        panels=_panels,
+        parts=_PARTS,
+        accepts=LINEAR_X | Y_AXIS | PANEL_LAYOUT,
+        not_of_outcome=LINEAR_X | Y_AXIS,
     )
-
-
-FIGURES = {"coverage": FigureRecipe(_figure, _panels)}
+}

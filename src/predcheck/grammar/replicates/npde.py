@@ -1,18 +1,32 @@
 """NPDE in the grammar."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Literal, Unpack
 
 import pandas as pd
 from plotnine import aes, ggplot
 
 from predcheck.checks.replicates.npde.check import AGAINST, NpdeOptions, NpdeResult, npde
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.errors import InputError
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.axes import Axis
+from predcheck.grammar.figures.panel_axes import AxesByPanel
+from predcheck.grammar.figures.recipe import (
+    LINEAR_X,
+    LINEAR_Y,
+    PANEL_LAYOUT,
+    X_AXIS,
+    FigureRecipe,
+    Panels,
+    panels_by_strata,
+)
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.palette import GREEN, INK
-from predcheck.grammar.layers.parts import Marks, Part, switched_on, with_legend_entry
+from predcheck.grammar.layers.parts import Entry, Marks, Part, switched_on, with_entry
 from predcheck.grammar.replicates import binned, marks
 from predcheck.grammar.replicates.keywords import (
     BandShape,
@@ -21,9 +35,13 @@ from predcheck.grammar.replicates.keywords import (
     SimulationSource,
 )
 from predcheck.grammar.replicates.stat import BINNED_VARIABLES, SimulationStat
+from predcheck.grammar.replicates.titles import within_a_sentence
 from predcheck.keywords import NumbersLike
 
 _PANELS_PER_PAGE = 6
+_LEAST_PANEL_INCHES = 2.0
+_MARGINS_INCHES = 0.3
+"""For the counts, and a title under each panel."""
 
 
 class NpdeKeywords(CensoredBinnedKeywords, total=False):
@@ -51,7 +69,12 @@ def _measured_points(result: NpdeResult) -> Marks:
 
 def _imputed_points(result: NpdeResult) -> Marks:
     records = result.records[result.records["imputed"]]
-    return with_legend_entry(_against_both(result, records), "Censored, imputed", color=GREEN)
+    entry = Entry("imputed", "Censored, imputed", {"color": GREEN}, scale_keys={"color": "Censored, imputed"})
+    return with_entry(_against_both(result, records), entry)
+
+
+def _prediction_title(outcome: str) -> str:
+    return f"Mean simulated {within_a_sentence(outcome)}"
 
 
 class stat_npde(SimulationStat[NpdeResult]):
@@ -74,9 +97,13 @@ class stat_npde(SimulationStat[NpdeResult]):
         **BINNED_VARIABLES,
     }
     parts = binned.QUANTILE_PARTS | {
-        "points": Part(_measured_points, "point", marks.POINT_STYLE),
+        "points": Part(_measured_points, "point", marks.POINT_STYLE, shows_records=True),
         "imputed": Part(
-            _imputed_points, "point", {"size": 1.4, "shape": "x", "stroke": 0.3}, follows_groups=False
+            _imputed_points,
+            "point",
+            {"size": 1.4, "shape": "x", "stroke": 0.3},
+            follows_groups=False,
+            shows_records=True,
         ),
     }
 
@@ -92,7 +119,13 @@ class stat_npde(SimulationStat[NpdeResult]):
         super().__init__(source, mapping, data, part=part, **keywords)
 
     def axis_titles(self, result: NpdeResult) -> Mapping[str, str]:
-        return {"x": result.options.x, "y": result.options.metric.upper()}
+        options = result.options
+        x_titles = {"x": options.x, "prediction": _prediction_title(options.y)}
+        drawn_levels = self.request.drawn_levels
+        drawn = list(x_titles)
+        if drawn_levels is not None and AGAINST.name in drawn_levels:
+            drawn = list(drawn_levels[AGAINST.name].unique())
+        return {"x": " or ".join(x_titles[against] for against in drawn), "y": options.metric.upper()}
 
 
 def _qq_points(result: NpdeResult) -> Marks:
@@ -108,7 +141,8 @@ def _qq_ribbon(result: NpdeResult) -> Marks:
 
 
 def _qq_identity(result: NpdeResult) -> Marks:
-    return marks.line(marks.with_y_positions(result.qq), "x", "Standard normal", "dashed")
+    entry = marks.line_entry("identity", "Standard normal", "dashed")
+    return marks.line(marks.with_y_positions(result.qq), "x", entry)
 
 
 class stat_npde_qq(SimulationStat[NpdeResult]):
@@ -133,7 +167,7 @@ class stat_npde_qq(SimulationStat[NpdeResult]):
         "points": Part(_qq_points, "point", {"color": INK, "size": 1, "stroke": 0}),
         "observed": Part(_qq_line, "line", marks.OBSERVED_STYLE),
         "ribbon": Part(_qq_ribbon, "ribbon", marks.BAND_STYLE),
-        "identity": Part(_qq_identity, "line", marks.SIMULATED_STYLE),
+        "identity": Part(_qq_identity, "line", marks.REFERENCE_STYLE),
     }
 
     def __init__(
@@ -179,6 +213,8 @@ def geom_npde(
     **keywords
         As for `stat_npde`.
     """
+    if against not in ("x", "prediction", None):
+        raise InputError(f"against is {against!r}. It must be 'x', 'prediction' or None.")
     if against is not None:
         drawn_levels = keywords.get("only")
         if drawn_levels is None:
@@ -216,38 +252,55 @@ def geom_npde_qq(
     return stat_npde_qq.for_parts(parts, source, mapping, data, keywords)
 
 
+_BANDS_PARTS = FigureParts(
+    stat_npde,
+    ["edges", "points", "imputed", BAND, "envelope", "simulated", "observed", "knots", "outside", "counts"],
+    of_individuals=["points", "imputed"],
+    off=["envelope"],
+)
+_QQ_PARTS = FigureParts(
+    stat_npde_qq, [BAND, "identity", "observed", "points"], of_individuals=["points"], off=["observed"]
+)
+
+
 def _bands_figure(result: NpdeResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    layers = geom_npde(
-        result,
-        against=None,
-        bands=settings.bands,
-        points=settings.points,
-        envelope=settings.envelope,
-        only=panels.page_levels,
+    """The limits and breaks of x are the independent variable's, so they leave the prediction alone."""
+    x_axes = {
+        "x": Axis.stated("x", settings.x_title(result.options.x), settings),
+        "prediction": Axis("x", _prediction_title(settings.y_title(result.options.y)), settings.log_x),
+    }
+    design = Design(
+        y_title=result.options.metric.upper(),  # `y_label` names the outcome, which is predicted.
+        shape=PanelShape(least_width=_LEAST_PANEL_INCHES, in_sets_of=len(x_axes), margins=_MARGINS_INCHES),
+        panel_axes=AxesByPanel(AGAINST, x_axes),
+        n_legend_keys=6,
     )
-    binned.rasterise_many_points(layers, 2 * len(result.records))
-    x_name = settings.x_title(result.options.x)
-    outcome_name = settings.y_title(result.options.y)
-    headings = {"x": f"Against {x_name}", "prediction": "Against the prediction"}
-    # The y axis shows NPDE, so the outcome's scale and limits do not suit it.
-    settings = settings.model_copy(update={"log_y": False, "y_limits": None})
-    return assemble_figure(
-        layers,
-        settings.with_headings(AGAINST, headings),
-        panels,
-        x_title=f"{x_name}, or mean simulated {outcome_name}",
-        n_columns=2,
-        extra_height=0.4,
-    )
+    rasterise = partial(binned.rasterise_many_points, n_points=2 * len(result.records))
+    return assemble_figure(_BANDS_PARTS, result, settings, panels, design, rasterise)
 
 
 def _qq_figure(result: NpdeResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    parts = ["ribbon", "identity", "points" if settings.points else "observed"]
-    layers = [stat_npde_qq(result, part=part, only=panels.page_levels) for part in parts]
-    return assemble_figure(layers, settings.without_axes(), panels)
+    if not settings.points:  # A line takes their place.
+        settings = settings.model_copy(update={"show": (*settings.show, "observed")})
+    design = Design(shape=PanelShape(is_square=True), n_legend_keys=2)
+    return assemble_figure(_QQ_PARTS, result, settings, panels, design)
 
 
 FIGURES = {
-    "bands": FigureRecipe(_bands_figure, panels_by_strata(AGAINST, per_page=_PANELS_PER_PAGE)),
-    "qq": FigureRecipe(_qq_figure, panels_by_strata()),
+    "bands": FigureRecipe(
+        description="the figure of NPDE in bins",
+        build=_bands_figure,
+        panels=panels_by_strata(AGAINST, per_page=_PANELS_PER_PAGE),
+        parts=_BANDS_PARTS,
+        accepts=X_AXIS | LINEAR_Y | binned.BINNED_SETTINGS | {"points", "free_scales"},
+        not_of_outcome=frozenset({"y_limits", "y_breaks"}),
+    ),
+    "qq": FigureRecipe(
+        description="the QQ plot",
+        build=_qq_figure,
+        panels=panels_by_strata(),
+        parts=_QQ_PARTS,
+        accepts=LINEAR_X | LINEAR_Y | PANEL_LAYOUT | {"points"},
+        not_of_outcome=LINEAR_X | LINEAR_Y,
+    ),
 }

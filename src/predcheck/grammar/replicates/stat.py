@@ -12,9 +12,9 @@ from predcheck.grammar.layers.stat import CheckStat
 
 BAND_VARIABLES = {
     "observed": "the summary of the observations",
-    "lower": "the lower end of its prediction interval",
+    "lower": "the lower end of its interval over the replicates",
     "median": "its median over the replicates",
-    "upper": "the upper end of its prediction interval",
+    "upper": "the upper end of that interval",
     "position": "where the observed value lies against that interval",
     "global_position": "where it lies against the global envelope",
 }

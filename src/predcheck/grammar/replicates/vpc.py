@@ -1,6 +1,8 @@
 """The VPC in the grammar."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Literal, Unpack
 
 import numpy as np
@@ -11,10 +13,19 @@ from predcheck.checks.replicates.vpc.check import vpc
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.checks.shared.keys import SIDE
-from predcheck.grammar.figures.assembly import assemble_figure
-from predcheck.grammar.figures.recipe import FigureRecipe, Panels, panels_by_strata
+from predcheck.grammar.figures.assembly import Design, assemble_figure
+from predcheck.grammar.figures.recipe import (
+    PANEL_LAYOUT,
+    X_AXIS,
+    Y_AXIS,
+    FigureRecipe,
+    Panels,
+    panels_by_strata,
+)
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.layers.fraction_panel import geom_fraction_panel
+from predcheck.grammar.figures.size import PanelShape
+from predcheck.grammar.figures.switches import BAND, FigureParts
+from predcheck.grammar.layers.fraction_panel import geom_fraction_panel, has_fractions
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.palette import GREY, INK, LIGHT_GREY
 from predcheck.grammar.layers.parts import Marks, Part, switched_on
@@ -26,10 +37,13 @@ from predcheck.grammar.replicates.keywords import (
     SimulationSource,
 )
 from predcheck.grammar.replicates.stat import BINNED_VARIABLES, SimulationStat
+from predcheck.grammar.replicates.titles import within_a_sentence
 from predcheck.keywords import NumbersLike
 
 _PANELS_PER_PAGE = 6
 _FRACTION_PANEL_INCHES = 0.6
+_LEAST_PANEL_INCHES = 2.4
+"""In width. The counts and the early bins need it."""
 _LARGEST_RATIO_ON_A_SHARED_AXIS = 4
 
 
@@ -64,7 +78,7 @@ def _limits(result: VpcResult) -> Marks:
         table = table.iloc[:0]
     both_ends = pd.concat([table.assign(x=table["xmin"]), table.assign(x=table["xmax"])])
     steps = both_ends.sort_index(kind="stable")
-    return marks.line(steps, "limit", "Limit of quantification", "dashdot")
+    return marks.line(steps, "limit", marks.line_entry("limit", "Limit of quantification", "dashdot"))
 
 
 def _fractions(result: VpcResult) -> pd.DataFrame:
@@ -93,12 +107,10 @@ def _fraction_outside(result: VpcResult) -> Marks:
     return marks.outside_points(binned.in_filled_bins(result, result.censoring))
 
 
-def _within_a_sentence(name: str) -> str:
-    """Begin a word such as "Concentration" in lower case, but leave "DV" or "Cp (mg/L)" alone."""
-    is_ordinary_word = name[1:3].islower() and name[1:5].isalpha()
-    if is_ordinary_word:
-        return name[0].lower() + name[1:]
-    return name
+def _fraction_key(result: VpcResult) -> Marks:
+    """Give marks without a place, so that the legend explains those that the small panel draws itself."""
+    outside = _fraction_outside(result)
+    return replace(outside, table=outside.table.assign(y=np.nan))
 
 
 def _outcome_title(result: VpcResult, name: str) -> str:
@@ -117,7 +129,7 @@ def _outcome_title(result: VpcResult, name: str) -> str:
     correction = "Prediction-corrected"
     if options.corrects_variability:
         correction = "Prediction- and variability-corrected"
-    return f"{correction}{inferred_kind} {_within_a_sentence(name)}"
+    return f"{correction}{inferred_kind} {within_a_sentence(name)}"
 
 
 class stat_vpc(SimulationStat[VpcResult]):
@@ -150,7 +162,7 @@ class stat_vpc(SimulationStat[VpcResult]):
     }
     COMPUTED_VARIABLES = {"quantile": "the level of the quantile", **BINNED_VARIABLES}
     parts = binned.QUANTILE_PARTS | {
-        "points": Part(_points, "point", marks.POINT_STYLE),
+        "points": Part(_points, "point", marks.POINT_STYLE, shows_records=True),
         "limit": Part(_limits, "path", {"color": GREY, "size": 0.35}, follows_groups=False),
         "fraction_panel": Part(
             _fraction_panel, geom_fraction_panel, {"fill": LIGHT_GREY, "color": INK, "show_legend": False}
@@ -159,6 +171,7 @@ class stat_vpc(SimulationStat[VpcResult]):
         "fraction_simulated": Part(_fraction_simulated, "line", marks.SIMULATED_STYLE),
         "fraction_observed": Part(_fraction_observed, "line", marks.OBSERVED_STYLE),
         "fraction_outside": Part(_fraction_outside, "point", marks.OUTSIDE_STYLE, follows_groups=False),
+        "fraction_key": Part(_fraction_key, "point", marks.OUTSIDE_STYLE, follows_groups=False),
     }
 
     def __init__(
@@ -227,6 +240,7 @@ def geom_vpc(
         "limit": True,
         "counts": counts,
         "fraction_panel": fraction,
+        "fraction_key": fraction and outside,
     }
     return stat_vpc.for_parts(switched_on(switches), simulated, mapping, data, keywords)
 
@@ -239,7 +253,7 @@ def geom_vpc_band(
     bands: BandShape = "ribbon",
     **keywords: Unpack[VpcKeywords],
 ) -> Layers:
-    """The prediction interval of each quantile.
+    """The interval of each simulated quantile.
 
     Parameters
     ----------
@@ -273,7 +287,7 @@ def geom_vpc_censored(
         As for `stat_vpc`.
     """
     if panel:
-        parts = ["fraction_panel"]
+        parts = ["fraction_panel", "fraction_key"]
     else:
         parts = ["fraction_band", "fraction_simulated", "fraction_observed", "fraction_outside"]
     return stat_vpc.for_parts(parts, simulated, mapping, data, keywords)
@@ -401,28 +415,60 @@ def _needs_free_y(result: VpcResult) -> bool:
     return bool(highest.max() > _LARGEST_RATIO_ON_A_SHARED_AXIS * highest.min())
 
 
+_PARTS = FigureParts(
+    stat_vpc,
+    [
+        "edges",
+        "points",
+        BAND,
+        "envelope",
+        "simulated",
+        "observed",
+        "knots",
+        "outside",
+        "limit",
+        "counts",
+        "fraction_panel",
+    ],
+    of_individuals=["points"],
+    off=["envelope"],
+)
+
+
+def _margin_inches(result: VpcResult, drawn: Collection[str]) -> float:
+    inches = binned.COUNTS_INCHES if "counts" in drawn else 0.0
+    if "fraction_panel" in drawn:
+        for _, fractions in _fractions(result).groupby(SIDE.name, observed=True):
+            if has_fractions(fractions):
+                inches += _FRACTION_PANEL_INCHES
+    return inches
+
+
 def _figure(result: VpcResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    layers = geom_vpc(
-        result,
-        bands=settings.bands,
-        points=settings.points,
-        envelope=settings.envelope,
-        only=panels.page_levels,
-    )
-    binned.rasterise_many_points(layers, len(result.records))
-    # The counts need wide panels, and the last of several pages should look like the others.
-    is_one_of_several_pages = settings.page is not None and panels.n_pages > 1
-    has_two_columns = 3 < panels.count <= _PANELS_PER_PAGE or is_one_of_several_pages
-    return assemble_figure(
-        layers,
-        settings,
-        panels,
-        x_title=settings.x_title(result.options.x),
+    drawn = _PARTS.drawn(settings)
+    additions = []
+    if "fraction_panel" in drawn and "outside" in drawn:
+        additions.append(stat_vpc(result, part="fraction_key", only=panels.page_levels))
+    design = Design(
+        x_title=binned.x_title(result, settings),
         y_title=_outcome_title(result, settings.y_title(result.options.y)),
-        free_axes={"y"} if _needs_free_y(result) else None,
-        n_columns=2 if has_two_columns else None,
-        extra_height=_FRACTION_PANEL_INCHES * result.fractions[SIDE.name].nunique(),
+        scale_arguments=binned.visit_axis(result, settings),
+        free_axes={"y"} if _needs_free_y(result) else (),
+        shape=PanelShape(least_width=_LEAST_PANEL_INCHES, margins=_margin_inches(result, drawn)),
+        n_legend_keys=6,
+        additions=additions,
     )
+    rasterise = partial(binned.rasterise_many_points, n_points=len(result.records))
+    return assemble_figure(_PARTS, result, settings, panels, design, rasterise)
 
 
-FIGURES = {"vpc": FigureRecipe(_figure, panels_by_strata(per_page=_PANELS_PER_PAGE))}
+FIGURES = {
+    "vpc": FigureRecipe(
+        description="the VPC",
+        build=_figure,
+        panels=panels_by_strata(per_page=_PANELS_PER_PAGE),
+        parts=_PARTS,
+        accepts=X_AXIS | Y_AXIS | PANEL_LAYOUT | binned.BINNED_SETTINGS | {"points", "visits"},
+        reasons_to_refuse=binned.reasons_to_refuse,
+    )
+}

@@ -1,0 +1,49 @@
+"""What panels with axes of their own need of plotnine beyond the names that it exports."""
+
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from predcheck.grammar.layers.facets import KeyFacet
+from predcheck.grammar.layers.plotnine_internals import Scale, title_of
+
+_TEXT_PROPERTIES = ("size", "family", "color", "weight", "style")
+
+
+class PanelwiseFacet(KeyFacet):
+    """A facet whose panels may differ in their scales and titles. A subclass writes the first two methods."""
+
+    def panel_scale(self, axis: str, levels: Mapping[Any, Any], plot_scale: Scale) -> Scale:
+        """Give a panel's scale for a free axis. `plot_scale` is a copy of the plot's."""
+        raise NotImplementedError
+
+    def title_panel(self, ax: Axes, levels: Mapping[Any, Any]) -> None:
+        """Write a panel's axis titles."""
+        raise NotImplementedError
+
+    def init_scales(
+        self, layout: pd.DataFrame, x_scale: "Scale | None" = None, y_scale: "Scale | None" = None
+    ) -> SimpleNamespace:
+        scales = super().init_scales(layout, x_scale, y_scale)
+        for axis, is_free in self.free.items():
+            panel_scales = vars(scales).get(axis)
+            if is_free and panel_scales:
+                for index, levels in enumerate(layout.to_dict("records")):
+                    panel_scales[index] = self.panel_scale(axis, levels, panel_scales[index])
+        return scales
+
+    def set_limits_breaks_and_labels(self, panel_params: Any, ax: Axes) -> None:
+        super().set_limits_breaks_and_labels(panel_params, ax)
+        self.title_panel(ax, self.layout.layout.iloc[list(self.axs).index(ax)].to_dict())
+
+    def plot_title(self, axis: str) -> str:
+        """Give the title that the whole plot has for an axis."""
+        return title_of(self.plot, axis) or ""
+
+    def title_style(self, axis: str) -> dict[str, Any]:
+        """Give the theme's style of an axis title, as matplotlib's properties of a text."""
+        style = {name: self.theme.getp((f"axis_title_{axis}", name)) for name in _TEXT_PROPERTIES}
+        return {name: value for name, value in style.items() if value is not None}
