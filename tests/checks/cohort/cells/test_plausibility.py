@@ -110,6 +110,11 @@ def test_a_reversal_at_one_horizon_needs_twenty_subjects(n, allowance):
     assert refusal(followed(n, n_events=2), same_for_all(n, [[0.9]], [50])) == allowance
 
 
+def test_a_reversal_is_told_with_its_numbers():
+    with refused("its mean is 0.9 where 0.1 is observed"):
+        cohort_of(followed(20, n_events=2), same_for_all(20, [[0.9]], [50]))
+
+
 def test_the_rule_for_a_reversal_equals_its_description():
     generator = np.random.default_rng(1)
     verdicts = []
@@ -118,7 +123,7 @@ def test_the_rule_for_a_reversal_equals_its_description():
         x = generator.uniform(-1, 1, 200)
         p = level + spread * x
         y = 1.0 * (generator.random(200) < truth + effect * x)
-        w = generator.uniform(0.2, 1.8, 200)
+        w = np.where(y == 1, 0.2, 1) * generator.uniform(0.2, 1.8, 200)
         mean, observed = p @ w / w.sum(), y @ w / w.sum()
         gain = w * ((y - p) ** 2 - (y - (1 - p)) ** 2)
         covariance = w * (y - observed) * (p - mean)
