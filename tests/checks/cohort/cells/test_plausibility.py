@@ -123,7 +123,8 @@ def test_the_rule_for_a_reversal_equals_its_description():
         x = generator.uniform(-1, 1, 200)
         p = level + spread * x
         y = 1.0 * (generator.random(200) < truth + effect * x)
-        w = np.where(y == 1, 0.2, 1) * generator.uniform(0.2, 1.8, 200)
+        y += generator.normal(0, 0.3, 200)  # Pseudo-values are not only 0 and 1.
+        w = generator.uniform(0.2, 1.8, 200)
         mean, observed = p @ w / w.sum(), y @ w / w.sum()
         gain = w * ((y - p) ** 2 - (y - (1 - p)) ** 2)
         covariance = w * (y - observed) * (p - mean)
