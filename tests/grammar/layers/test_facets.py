@@ -5,6 +5,8 @@ from helpers import EDGES, assert_same
 from plotnine import aes, facet_grid, facet_null, facet_wrap, ggplot, labs
 
 import predcheck as pc
+from predcheck.checks.shared.keys import stratum_key
+from predcheck.grammar.layers.facets import KeyFacet, KeyGrid
 
 
 @pytest.mark.parametrize(
@@ -92,3 +94,34 @@ def test_composed_plots_keep_their_panels(trial, cohort):
     figure = (by_sex / by_state).draw()
     assert len(figure.axes) == 5
     assert {"Female", "Male", "Dead", "Prediction-corrected DV"} <= texts(figure)
+
+
+def test_strips_of_one_key_match(trial):
+    observed = trial.observed.assign(RF=trial.observed["SEX"].map({"Female": "mild", "Male": "mod"}))
+    check = pc.vpc(observed, trial.simulated, by="RF", bins=2)
+    for plot in (pc.plot(check), ggplot() + pc.geom_vpc(check)):
+        assert {"RF = mild", "RF = mod"} <= texts(plot.draw())
+
+
+def test_a_grid_heads_rows_and_columns_and_takes_further_keys(trial):
+    observed = trial.observed.assign(HALF=(trial.observed["ID"] > trial.observed["ID"].median()).astype(int))
+    check = pc.vpc(observed, trial.simulated, by=["SEX", "DOSE", "HALF"], bins=1)
+    grid = KeyGrid([stratum_key("SEX")], [stratum_key("DOSE")])
+    figure = (ggplot() + pc.geom_vpc_lines(check) + grid).draw()
+    doses = {f"DOSE = {dose:g}" for dose in observed["DOSE"]}
+    assert {"Female, HALF = 0", "Male, HALF = 1", *doses} <= texts(figure)
+    assert len(figure.axes) == 4 * len(doses)
+
+
+@pytest.mark.parametrize("is_grid", [False, True])
+def test_x_axes_can_be_free(trial, is_grid):
+    key = stratum_key("LATE")
+    facet = KeyFacet()
+    facet.split_by([key], {"x"})
+    if is_grid:
+        facet = KeyGrid([], [key], free_axes={"x"})
+    observed = trial.observed.assign(LATE=trial.observed["TIME"] > 10)
+    check = pc.vpc(observed, trial.simulated, by="LATE", bins=2)
+    early, late = (ggplot() + pc.geom_vpc_lines(check) + facet).draw().axes
+    assert early.get_xlim()[1] < 10 < late.get_xlim()[0]
+    assert early.get_ylim() == late.get_ylim()

@@ -24,7 +24,7 @@ _SIZES_MM = (20, 1000)
 """A size under the least was most likely meant in inches or centimetres."""
 _DPIS = (50, 2400)
 _MOST_PIXELS = 150_000_000
-"""A page of A4 at 1200 dots an inch has 139 million, which take over a gigabyte of memory to write."""
+"""A page of A4 at 1200 dots an inch has 139 million."""
 _QUICK_PNG_COMPRESSION = 3
 _JPEG_QUALITY = 95
 _PLOTNINES_WARNING = "The layout manager failed"

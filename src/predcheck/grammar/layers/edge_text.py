@@ -224,7 +224,7 @@ class geom_edge_text(AllPanelsGeom):
 
     DEFAULT_AES = TEXT_AES
     REQUIRED_AES = {"x", "y", "label"}
-    DEFAULT_PARAMS = GEOM_PARAMS | {"prefix": "", "heading": None, "stagger": False}
+    DEFAULT_PARAMS = GEOM_PARAMS | {"prefix": ""}
 
     def draw_in_panels(self, marks: pd.DataFrame, panels: Sequence[PanelView]) -> None:
         for at_top, labels in marks.groupby(marks["y"] > 0):

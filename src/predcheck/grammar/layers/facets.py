@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-import pandas as pd
 from plotnine import facet_grid, facet_null, facet_wrap, ggplot
 
 from predcheck.checks.shared.keys import Key
@@ -10,6 +9,7 @@ from predcheck.errors import InputError
 from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.fitting import fit_text
 from predcheck.grammar.layers.headings import HeadingOf, usual_heading
+from predcheck.grammar.layers.plotnine_drawing import LevelTellingFacet
 from predcheck.grammar.layers.strip_headings import StripHeadings
 
 
@@ -30,12 +30,10 @@ def _refuse_names_of_layout(keys: Sequence[Key]) -> None:
             )
 
 
-class KeyFacet(facet_wrap):
+class KeyFacet(LevelTellingFacet, facet_wrap):
     """One panel for each combination of some keys, headed in words. Without keys it is a single panel."""
 
-    def __init__(
-        self, *, heading_of: HeadingOf = usual_heading, n_columns: int | None = None, figure_width: float = 0
-    ) -> None:
+    def __init__(self, *, heading_of: HeadingOf = usual_heading, n_columns: int | None = None) -> None:
         super().__init__(ncol=n_columns)
         self._headings = StripHeadings(heading_of)
         self.labeller = self._headings
@@ -48,13 +46,8 @@ class KeyFacet(facet_wrap):
         self._headings.add_keys(keys)
         internals.add_facet_columns(self, [key.name for key in keys])
 
-    def compute_layout(self, data: list[pd.DataFrame]) -> pd.DataFrame:
-        panels = super().compute_layout(data)
-        self._headings.note_levels(panels)
-        return panels
 
-
-class KeyGrid(facet_grid):
+class KeyGrid(LevelTellingFacet, facet_grid):
     """Rows of panels by some keys and columns by others, headed in words.
 
     As in any grid, a free x axis is shared within a column, and a free y axis within a row.
@@ -79,11 +72,6 @@ class KeyGrid(facet_grid):
         _refuse_names_of_layout(keys)
         self._headings.add_keys(keys)
         internals.add_facet_columns(self, [key.name for key in keys])
-
-    def compute_layout(self, data: list[pd.DataFrame]) -> pd.DataFrame:
-        panels = super().compute_layout(data)
-        self._headings.note_levels(panels)
-        return panels
 
 
 def provide_facet(plot: ggplot) -> None:

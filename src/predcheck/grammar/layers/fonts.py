@@ -8,6 +8,7 @@ from functools import cache
 
 from matplotlib import font_manager
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
 
 _PLACEHOLDER = "□"
 _MOST_NAMED_CHARACTERS = 8
@@ -104,6 +105,11 @@ class FontChooser:
         font.set_family(list(dict.fromkeys([*font.get_family(), *self._added_families, _BUNDLED_FAMILY])))
         boxes = dict.fromkeys(map(ord, lacking & self._missing), _PLACEHOLDER)
         return label.translate(boxes), font
+
+    def make_legible(self, text: Text) -> None:
+        label, font = self.legible(text.get_text(), text.get_fontproperties())
+        text.set_text(label)
+        text.set_fontproperties(font)
 
     def _find_families(self, characters: set[str]) -> None:
         is_japanese = any(_is_kana(character) for character in characters)

@@ -94,6 +94,7 @@ class _Strip(InnerMargin):
         """Draw one group's band, its simulated median and its observed fractions."""
         group = group.assign(along=self.along(self.panel.place_along(group["x"])))
         style = group.iloc[0]
+        group = group[np.isfinite(group["along"])]  # A bin at 0 has no place on a log axis.
         band = group.dropna(subset=["raw_lower", "raw_upper"])
         if len(band):
             along = np.concatenate([band["along"], band["along"][::-1]])
@@ -144,15 +145,6 @@ class geom_fraction_panel(AllPanelsGeom):
     DEFAULT_AES = {"color": INK, "fill": LIGHT_GREY, "alpha": 0.35, "size": 0.6}
     REQUIRED_AES = {"x", "label"}
     DEFAULT_PARAMS = GEOM_PARAMS | {"share": 0.24}
-    READS_VARIABLES = (
-        BIN.name,
-        "observed",
-        "median",
-        "raw_lower",
-        "raw_upper",
-        "position",
-        "global_position",
-    )
 
     def draw_in_panels(self, marks: pd.DataFrame, panels: Sequence[PanelView]) -> None:
         for title, fractions in marks.groupby("label", sort=False):

@@ -3,14 +3,27 @@
 from dataclasses import dataclass
 from math import ceil
 
+import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.offsetbox import AnchoredOffsetbox, HPacker, OffsetBox, PackerBase, TextArea, VPacker
+from matplotlib.offsetbox import (
+    AnchoredOffsetbox,
+    AuxTransformBox,
+    HPacker,
+    OffsetBox,
+    PackerBase,
+    TextArea,
+    VPacker,
+)
 from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox
 
-from predcheck.grammar.layers.lettering import Lettering, Ruler
+from predcheck.grammar.layers.lettering import Lettering, Ruler, shift_into
+from predcheck.grammar.layers.margins import LABEL_GAP
 
 _COLUMN_GAP = 7
 _ROW_GAP = 1.5
+_LONGEST_BAR = 0.55
+"""From a colour bar's first label to its last, as a share of the plot's width."""
 
 
 def _size(box: OffsetBox, ruler: Ruler) -> tuple[float, float]:
@@ -22,11 +35,18 @@ def _boxes_in(box: Artist) -> list[OffsetBox]:
     return [child for child in box.get_children() if isinstance(child, OffsetBox)]
 
 
-class SelfFittingLegend(VPacker):
-    """A legend that packs its own keys once it is told the width that it may take."""
-
-    def fit(self, width: float, ruler: Ruler) -> None:
-        raise NotImplementedError
+def _lengthen_colour_bar(bar: AuxTransformBox, width: float, ruler: Ruler) -> None:
+    """Stretch a horizontal bar until its labels are apart. plotnine sizes it by the height of a key."""
+    labels = bar.findobj(Text)
+    places = np.array([label.get_position()[0] for label in labels])
+    if len(labels) < 2 or np.ptp(places) == 0:
+        return
+    widest = max(Lettering(ruler, label.get_fontproperties()).width(label.get_text()) for label in labels)
+    needed = (widest + LABEL_GAP) / np.diff(np.unique(places)).min()
+    stretch = min(needed, _LONGEST_BAR * width / np.ptp(places))
+    bar.aux_transform = Affine2D().scale(max(stretch, 1), 1)
+    for artist in bar.get_children():
+        artist.set_transform(bar.get_transform())
 
 
 @dataclass
@@ -133,19 +153,19 @@ class LegendColumns:
         assert stated_box is not None
         self._stated_box = stated_box
         self._guides = [_Guide.of(box) for box in _boxes_in(stated_box)]
-        self._fitted_width: float | None = None
+        self._fitted_to: tuple[float, float] | None = None
         self.size = (0.0, 0.0)
 
     def fit(self, width: float, ruler: Ruler) -> None:
         """Leave the legends as they were if they fit the width. Otherwise fit each, one above the other."""
-        if width == self._fitted_width:
+        if (width, ruler.points_per_pixel) == self._fitted_to:
             return
-        self._fitted_width = width
+        self._fitted_to = (width, ruler.points_per_pixel)
         inner_width = width - 2 * self.anchored.pad
         for guide in self._guides:
             guide.unwrap()
-            if isinstance(guide.stated_box, SelfFittingLegend):
-                guide.stated_box.fit(inner_width, ruler)
+        for bar in self._stated_box.findobj(AuxTransformBox):
+            _lengthen_colour_bar(bar, inner_width, ruler)
         self.anchored.set_child(self._stated_box)
         self.size = _size(self.anchored, ruler)
         if self.size[0] <= width:
@@ -155,3 +175,12 @@ class LegendColumns:
         stack.set_figure(self.anchored.figure)
         self.anchored.set_child(stack)
         self.size = _size(self.anchored, ruler)
+
+    def move_into(self, plot_box: Bbox, ruler: Ruler) -> None:
+        """plotnine centres legends on the panels, so wide ones may run off the plot. The box is in pixels."""
+        figure = self.anchored.figure
+        left, level = self.anchored.get_bbox_to_anchor().p0  # They are anchored by a corner on their left.
+        right = left + self.size[0] / ruler.points_per_pixel
+        left += shift_into(left, right, plot_box.x0, plot_box.x1)
+        anchor = Bbox.from_bounds(left / figure.bbox.width, level / figure.bbox.height, 0, 0)
+        self.anchored.set_bbox_to_anchor(anchor, figure.transFigure)

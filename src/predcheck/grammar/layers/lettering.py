@@ -15,6 +15,8 @@ from predcheck.grammar.layers.plotnine_drawing import POINTS_PER_INCH, renderer_
 
 SMALLEST_SIZE = 5
 """Text is never shrunk below this, which is about the least that can be read in print."""
+SLACK = 0.98
+"""Text fills this share of its room at most, as its width differs a little between kinds of file."""
 
 _LINE_HEIGHT = 1.25
 """As a multiple of the font's size."""
@@ -30,6 +32,11 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 """A piece after which a line may break, with its trailing spaces. Chinese breaks after any character."""
+
+
+def shift_into(low: float, high: float, start: float, end: float) -> float:
+    """Give the least move that brings a span from `low` to `high` between `start` and `end`."""
+    return max(start - low, min(end - high, 0))
 
 
 class Ruler:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import astuple, dataclass
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from matplotlib.typing import ColorType
 from plotnine import coord_flip, coord_trans, ggplot, labeller, theme
 from plotnine.composition import Beside, Compose, Stack
 from plotnine.coords.coord import coord
+from plotnine.facets.facet import facet
 from plotnine.facets.layout import Layout
 from plotnine.geoms.geom import geom
 from plotnine.iapi import strip_label_details
@@ -44,6 +45,10 @@ _IS_BEFORE_0_16 = hasattr(layer, "from_geom")
 class StripLabeller(labeller):
     """A labeller that writes a panel's whole heading from all of its levels."""
 
+    def note_levels(self, panels: pd.DataFrame) -> None:
+        """Learn each column's levels from a table with one row a panel, before any strip is written."""
+        raise NotImplementedError
+
     def heading(self, levels: Mapping[str, str]) -> str:
         """Give the text of a strip from the level, as text, of each column."""
         raise NotImplementedError
@@ -52,6 +57,17 @@ class StripLabeller(labeller):
         strip = label_info.copy()
         strip.variables = {"heading": self.heading(label_info.variables)}
         return strip
+
+
+class LevelTellingFacet(facet):
+    """A facet that shows its `StripLabeller` the levels of all panels."""
+
+    def compute_layout(self, *arguments: Any, **keywords: Any) -> pd.DataFrame:
+        # The arguments differ between 0.15 and 0.16.
+        panels = super().compute_layout(*arguments, **keywords)
+        if isinstance(self.labeller, StripLabeller):
+            self.labeller.note_levels(panels)
+        return panels
 
 
 # Panels, as a geom sees them
@@ -66,31 +82,29 @@ class PanelView:
         """The value of PANEL in this panel's rows."""
         self.ax: Axes = layout.axs[index]
         self.is_flipped = isinstance(coordinates, coord_flip)
-        self.stack = int(place["ROW" if self.is_flipped else "COL"])
+        stacks = layout.layout["ROW" if self.is_flipped else "COL"]
+        rows = layout.layout["ROW"]
+        steps = layout.layout["COL"] - 1 if self.is_flipped else rows.max() - rows
+        self.stack = int(stacks.iloc[index])
         """Panels of one stack line up along x. It is a column of panels, or a row if they are flipped."""
-        self.steps_from_foot = int(place["COL"] if self.is_flipped else -place["ROW"])
-        """It grows with the distance from the end of the stack that has the x axis."""
+        self.steps_from_foot = int(steps.iloc[index])
+        """It is 0 in the lowest row, or in the first column if the panels are flipped."""
+        self.has_panel_beneath = bool(((stacks == self.stack) & (steps < self.steps_from_foot)).any())
         self.has_x_axis = bool(place["AXIS_Y" if self.is_flipped else "AXIS_X"])
         self.y_scale_number = int(place["SCALE_Y"])
         """Panels with the same number share their y scale."""
         self._coordinates = coordinates
-        self._view = layout.panel_params[index]
-        self._along = self._view.y if self.is_flipped else self._view.x
-        self._across = self._view.x if self.is_flipped else self._view.y
+        view = layout.panel_params[index]
+        self.along_range: tuple[float, float] = view.y.range if self.is_flipped else view.x.range
         self._x_scale = layout.get_scales(self.number).x
-
-    @property
-    def along_range(self) -> tuple[float, float]:
-        return self._along.range
-
-    @property
-    def across_range(self) -> tuple[float, float]:
-        return self._across.range
 
     def place_along(self, x: pd.Series | Floats) -> Floats:
         """Apply the coordinate system to values of x that the scale has transformed."""
-        placed = self._coordinates.transform(pd.DataFrame({"x": np.asarray(x), "y": 1.0}), self._view)
-        return np.asarray(placed["y" if self.is_flipped else "x"])
+        places = np.asarray(x, float)
+        if isinstance(self._coordinates, coord_trans):
+            with np.errstate(all="ignore"):
+                return np.asarray(self._coordinates.trans_x.transform(places), float)
+        return places
 
     def place_of(self, x: Floats) -> Floats:
         """Give the places of values of x in the data's own units. Those that have none are not finite."""
@@ -106,9 +120,6 @@ class PanelView:
 
 class AllPanelsGeom(geom):
     """A geom that sees every panel at once, even those in which it has no rows."""
-
-    READS_VARIABLES: ClassVar[Sequence[str]] = ()
-    """The computed variables that it draws, beside its aesthetics."""
 
     def draw_in_panels(self, marks: pd.DataFrame, panels: Sequence[PanelView]) -> None:
         raise NotImplementedError
@@ -196,7 +207,6 @@ class DrawnPlot:
         self.title = self._text("plot_title")
         self.subtitle = self._text("plot_subtitle")
         self.caption = self._text("plot_caption")
-        self.tag = self._text("plot_tag")
         self.bottom_title = self._text("axis_title_x" if _IS_BEFORE_0_16 else "axis_title_x_bottom")
         self.left_title = self._text("axis_title_y" if _IS_BEFORE_0_16 else "axis_title_y_left")
         self.top_strips = self._strips("strip_text_x" if _IS_BEFORE_0_16 else "strip_text_x_top")
@@ -209,21 +219,33 @@ class DrawnPlot:
         text: Text | None = self._target(name)
         return text if text is not None and text.get_text() else None
 
-    def _strips(self, name: str) -> list[tuple[Text, Axes]]:
-        strips = self._target(name) or []
-        return [(strip, strip.draw_info.ax if _IS_BEFORE_0_16 else strip.ax) for strip in strips]
+    def _strips(self, name: str) -> list[Text]:
+        return list(self._target(name) or [])
+
+    def texts(self) -> list[Text]:
+        """Give the titles, strips, annotations and the texts of the legends: all but the tick labels."""
+        titles = (
+            self.title,
+            self.subtitle,
+            self.caption,
+            self._text("plot_tag"),
+            self.bottom_title,
+            self.left_title,
+        )
+        texts = [title for title in titles if title is not None]
+        texts += [*self.top_strips, *self.right_strips]
+        for ax in self.panel_axes:
+            texts += [*ax.texts, ax.xaxis.label, ax.yaxis.label]
+        legends = self._theme.targets.legends
+        if legends is not None:
+            texts += [text for box in legends.boxes for text in box.findobj(Text)]
+        return texts
 
     def legend(self, side: Literal["top", "bottom", "left", "right"]) -> AnchoredOffsetbox | None:
         """Give the box that holds all the legends on one side."""
         legends = self._theme.targets.legends
         on_side = None if legends is None else getattr(legends, side)
         return None if on_side is None else on_side.box
-
-    @property
-    def legends(self) -> list[AnchoredOffsetbox]:
-        """The boxes of all legends, wherever they are."""
-        legends = self._theme.targets.legends
-        return [] if legends is None else list(legends.boxes)
 
     @property
     def box(self) -> Bbox:
@@ -286,7 +308,7 @@ class DrawnPlot:
             return widened
 
         if _IS_BEFORE_0_16:  # Each layout would undo the last one's making of strips equally tall.
-            for strip, _ in (*self.top_strips, *self.right_strips):
+            for strip in (*self.top_strips, *self.right_strips):
                 strip.patch.expand = 1  # type: ignore[attr-defined]
         vars(plot_theme).update(getp=value, get_margin=margin)
         try:

@@ -81,11 +81,12 @@ def at_risk_marks(
 
 @dataclass(frozen=True)
 class RiskRow:
-    """A row of the table. `levels` are those that tell it from the others, and `mark` has its style."""
+    """A row of the table. `levels` are those that tell it from the others. A style of None is the theme's."""
 
     series: RiskSeries
     levels: Mapping[Key, object]
-    mark: pd.Series
+    color: str | None
+    size: float | None
 
 
 def _keys_that_matter(all_series: Sequence[RiskSeries]) -> list[Key]:
@@ -129,13 +130,13 @@ def rows_by_panel(
         stratum = tuple(levels.items())
         if stratum not in first_uses:
             first_uses[stratum] = (host, len(tables.setdefault(host, [])))
-            tables[host].append(RiskRow(series, levels, mark))
+            tables[host].append(RiskRow(series, levels, mark["color"], mark["size"]))
             continue
         first_host, index = first_uses[stratum]
         is_shared |= first_host is not host
         row = tables[first_host][index]
-        if row.mark["color"] != mark["color"]:  # The row stands for several groups, so it has no one colour.
-            tables[first_host][index] = replace(row, mark=pd.Series({"color": None, "size": mark["size"]}))
+        if row.color != mark["color"]:  # The row stands for several groups, so it has no one colour.
+            tables[first_host][index] = replace(row, color=None)
 
     if not is_shared:
         tables = _without_levels_of_strips(tables, keys)

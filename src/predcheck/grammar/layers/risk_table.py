@@ -7,23 +7,16 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Floats
-from predcheck.checks.shared.keys import Key
-from predcheck.grammar.layers.headings import HeadingOf
 from predcheck.grammar.layers.lettering import Lettering
-from predcheck.grammar.layers.margins import GEOM_PARAMS, LABEL_GAP, TEXT_AES, Margin, lettering_of
+from predcheck.grammar.layers.margins import GEOM_PARAMS, LABEL_GAP, TEXT_AES, Margin
 from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom, PanelView
-from predcheck.grammar.layers.risk_rows import SERIES_COLUMN, RiskRow, at_risk_marks, rows_by_panel
+from predcheck.grammar.layers.risk_rows import RiskRow, at_risk_marks, rows_by_panel
 from predcheck.grammar.layers.ticks import thinned
 
-__all__ = ["RiskTable", "at_risk_marks", "geom_risk_table", "plan_tables"]
+__all__ = ["RiskTable", "at_risk_marks", "geom_risk_table"]
 
 _GAP_ABOVE = 2
-_GAP_AFTER_LABELS = 3
-_WIDEST_LABELS = 0.25
-"""Row labels that take more than this share of the plot's width go above their numbers instead."""
-_MOST_LINES_OF_A_LABEL = 2
-_POOLED_LABEL = "All"
-"""For the row of a panel that pools the strata."""
+_MOST_LINES_OF_A_LABEL = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,7 @@ class RiskTable(Margin):
     def choose_numbers(self, breaks: Floats, themed: Lettering) -> None:
         """Read each row at the axis's breaks, or at fewer of them if the numbers would collide."""
         times, places = self._times_and_places(breaks)
-        self._letterings = [lettering_of(row.mark, themed) for row in self.risk_rows]
+        self._letterings = [themed.restyled(size=row.size, color=row.color) for row in self.risk_rows]
         entries = [["" if n is None else str(n) for n in row.series.at(times)] for row in self.risk_rows]
         widths = np.zeros(len(times))
         for row_entries, lettering in zip(entries, self._letterings, strict=True):
@@ -92,8 +85,9 @@ class RiskTable(Margin):
             self._lines = [replace(line, label="") for line in self._lines]
         self._label_start = start or 0
 
-    def put_labels_above(self, themed: Lettering, width: float) -> None:
+    def put_labels_above(self, themed: Lettering) -> None:
         """Give each row's label lines of its own, from the panel's start."""
+        width = self.length
         self._label_start = 0
         self._lines = [_Line(line, themed) for line in themed.wrapped(self.heading, width).split("\n")]
         for label, lettering, entries in zip(self.labels, self._letterings, self._entries, strict=True):
@@ -117,51 +111,6 @@ class RiskTable(Margin):
                     self.write(entry, place, across, line.lettering)
 
 
-def _label_rows(tables: Sequence[RiskTable], heading_of: HeadingOf) -> None:
-    levels_by_key: dict[Key, list[object]] = {}
-    for table in tables:
-        for row in table.risk_rows:
-            for key, level in row.levels.items():
-                levels_by_key.setdefault(key, []).append(level)
-    for table in tables:
-        table.labels = []
-        for row in table.risk_rows:
-            headings = [heading_of(key, level, levels_by_key[key]) for key, level in row.levels.items()]
-            label = ", ".join(heading for heading in headings if heading)
-            table.labels.append(_POOLED_LABEL if levels_by_key and not label else label)
-
-
-def plan_tables(
-    tables: Sequence[RiskTable], heading_of: HeadingOf, themed: Lettering, plot_width: float
-) -> float:
-    """Decide where the row labels go, once the numbers are chosen. Gives the room that they need at the left.
-
-    They go to the left of the first column if they are short and serve every column.
-    """
-    _label_rows(tables, heading_of)
-    first = tables[0]
-    themed = themed.restyled(size=first.risk_rows[0].mark["size"])
-    at_left = {table.panel.steps_from_foot: table for table in tables if table.panel.stack == 1}
-    labels_serve_all = all(
-        table.panel.steps_from_foot in at_left and table.labels == at_left[table.panel.steps_from_foot].labels
-        for table in tables
-    )
-    labels = [label for table in tables for label in table.labels if label]
-    widest = max(themed.width(label) for label in labels or [first.heading])
-
-    if first.panel.is_flipped or not labels_serve_all or widest > _WIDEST_LABELS * plot_width:
-        for table in tables:
-            table.put_labels_above(themed, table.length)
-        return 0
-
-    overhang = max(table.overhang[0] for table in at_left.values())
-    room = float(np.ceil(widest + _GAP_AFTER_LABELS + overhang))
-    for table in tables:
-        start = -room if table.panel.stack == 1 else None
-        table.put_labels_beside(themed, start, has_heading_line=bool(labels))
-    return room
-
-
 class geom_risk_table(AllPanelsGeom):
     """Numbers at risk from `at_risk_marks`, as one table under the x axis and at its breaks.
 
@@ -171,7 +120,6 @@ class geom_risk_table(AllPanelsGeom):
     DEFAULT_AES = TEXT_AES
     REQUIRED_AES = {"x", "y", "label"}
     DEFAULT_PARAMS = GEOM_PARAMS | {"heading": "At risk"}
-    READS_VARIABLES = (SERIES_COLUMN,)
 
     def draw_in_panels(self, marks: pd.DataFrame, panels: Sequence[PanelView]) -> None:
         rows_under, is_shared = rows_by_panel(marks, panels)

@@ -23,7 +23,6 @@ class StripHeadings(StripLabeller):
         self.keys_by_name.update({key.name: key for key in keys})
 
     def note_levels(self, panels: pd.DataFrame) -> None:
-        """Learn each key's levels from a table with one row a panel."""
         self._levels_by_name = {name: list(panels[name].unique()) for name in self.keys_by_name}
 
     def heading(self, levels: Mapping[str, str]) -> str:

@@ -14,6 +14,8 @@ from predcheck.grammar.layers.margins import LABEL_GAP
 _NUMBER = re.compile(r"[-−+]?[\d.,\s]*(e[-−+]?\d+)?\s?%?|\$.*\$")
 """A reader can work out such a label from its neighbours. That between dollar signs is a power."""
 _MARKUP = re.compile(r"\\[a-z]+|[${}^]")
+_SIZE_STEP = 0.05
+"""Names shrink by whole steps of this share of their size, so that the layout soon settles."""
 _WIDEST_NAME = 0.35
 """Names on a vertical axis are wrapped to this share of the plot's width."""
 
@@ -48,6 +50,7 @@ class AxisTicks:
 
         first_label = self._axis.get_major_ticks(1)[0].label1
         self.is_labelled = first_label.get_visible()
+        self.has_names = self.is_labelled and not self.are_numbers
         self._stated_font = first_label.get_fontproperties().copy()
         self._stated_rotation = first_label.get_rotation()
         self._font = self._stated_font
@@ -113,7 +116,7 @@ class AxisTicks:
 
     def fit_names(self, ruler: Ruler, plot_width: float, *, is_turned: bool = False) -> None:
         """Wrap labels that are words, and shrink them if they are turned or vertical and still collide."""
-        if self.are_numbers or not self.is_labelled:
+        if not self.has_names:
             return
         self._font = self._stated_font
         self._rotation = 90 if is_turned else self._stated_rotation
@@ -127,7 +130,7 @@ class AxisTicks:
         ]
         if stand_side_by_side and self.are_crowded(ruler):
             tallest = max(lettering.height(label) for label in self._labels)
-            self._font = lettering.shrunk(np.floor(20 * spacing / tallest) / 20).font
+            self._font = lettering.shrunk(_SIZE_STEP * (spacing / tallest // _SIZE_STEP)).font
 
     @property
     def state(self) -> object:
