@@ -59,6 +59,21 @@ def test_names_and_figures(trial, cohort):
         pc.tables(trial.observed)
 
 
+def test_a_caption_describes_only_what_is_drawn(trial, cohort):
+    check = pc.vpc(*trial, bins=EDGES, lloq=0.6)
+    marks = {"band": "Bands are", "simulated": "dashed", "counts": "at the top", "fraction_panel": "strip"}
+    for part, words in marks.items():
+        assert words in pc.caption(check)
+        assert words not in pc.caption(check, hide=part)
+    assert "Solid" not in pc.caption(check, style="psn", show="simulated")
+    assert "shading" not in pc.caption(pc.horizon_error(*cohort), hide="band")
+    assert "Spikes" not in pc.caption(pc.calibration(*cohort), hide="distribution")
+    events = pc.event_vpc(*pc.simulate.event_study(30, 20))
+    assert "one minus the curve" in pc.caption(events, cumulative_incidence=True)
+    with refused("no part 'count'"):
+        pc.caption(check, hide="count")
+
+
 def squeezed(text):
     """Without what a line break may add or take, or the word joiner, which cannot be seen."""
     return re.sub(r"[\s\u2060\u00ad]", "", text)

@@ -77,12 +77,17 @@ def _run(check: Check, given: argparse.Namespace) -> int:
     except InputError as error:
         raise InputError(_in_terms_of_flags(str(error))) from error
 
+    wants_only_the_figure = given.figure and not given.output and not given.format
+    if wants_only_the_figure:
+        _refuse_unused_by_figure(outcomes[0], given.which)
+    else:
+        _refuse_unused_by_report(spec, outcomes)
+
     if given.figure:
         refuse_input(given.figure, input_files(spec, _WORKING_FOLDER, outcomes))
         if not spec.output.individual_data:
             _refuse_figure_of_individuals(outcomes[0], given.which)
         _write_figure(outcomes[0], given.which, given.figure)
-    wants_only_the_figure = given.figure and not given.output and not given.format
     if not wants_only_the_figure:
         _write_report(spec, outcomes, given.output or _DEFAULT_FOLDER)
     return print_verdicts(outcomes)
@@ -129,17 +134,36 @@ def _refuse_figure_of_individuals(outcome: Outcome, which: str | None) -> None:
             raise InputError(f"The figure {which} shows individual data, which were to be left out.")
 
 
+# The functions below load plotnine, which --help and an error in the input should not wait for.
+
+
+def _refuse_unused_by_figure(outcome: Outcome, which: str | None) -> None:
+    from predcheck.grammar.figures.plot import refuse_unusable
+
+    settings = outcome.heading.figure
+    # Leaving out individual data sets `points`, also for a figure that has none.
+    implied = {"points"} - outcome.own_settings
+    refuse_unusable(outcome.result, which, settings.without(implied))
+
+
+def _refuse_unused_by_report(spec: Spec, outcomes: list[Outcome]) -> None:
+    from predcheck.report.unused_settings import unused_settings
+
+    unused = unused_settings(spec, outcomes)
+    if unused:
+        raise InputError(unused[0].sentence)
+
+
 def _write_figure(outcome: Outcome, which: str | None, path: Path) -> None:
-    # --help should not wait for plotnine.
-    from predcheck.grammar.figures.plot import plot
+    from predcheck.grammar.figures.plot import finished_figure
     from predcheck.grammar.figures.saving import save
 
-    save(plot(outcome.result, which, **dict(outcome.heading.figure)), path)
+    save(finished_figure(outcome.result, which, outcome.heading.figure), path)
     print(f"Wrote {path}")
 
 
 def _write_report(spec: Spec, outcomes: list[Outcome], target: Path) -> None:
-    from predcheck.report.assemble import write_report  # --help should not wait for plotnine.
+    from predcheck.report.assemble import write_report
 
     (finding,) = write_report(spec, outcomes, base=_WORKING_FOLDER, target=target)
     print(finding)

@@ -1,11 +1,13 @@
 """predcheck report: run the checks of a spec file and write one report."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from predcheck.cli.flags import add_output_flags
 from predcheck.cli.messages import print_reports_written, print_verdicts
+from predcheck.errors import InputError
 from predcheck.options import validated
 from predcheck.report.run import run_checks
 from predcheck.report.spec import Output, load_spec
@@ -48,9 +50,14 @@ def run_spec(
         target = base / (spec.output.folder or f"{path.stem}-report")
     outcomes = run_checks(spec, base)
 
-    # This loads plotnine, which --help and an error in the input should not wait for.
+    # These load plotnine, which --help and an error in the input should not wait for.
     from predcheck.report.assemble import write_report
+    from predcheck.report.unused_settings import unused_settings
 
+    for setting in unused_settings(spec, outcomes):
+        if not setting.may_be_in_stored_spec:
+            raise InputError(str(setting))
+        print(f"predcheck: {setting}", file=sys.stderr)
     write_report(spec, outcomes, base=base, target=target, spec_file=path, trusts_template=trusts_template)
     print_reports_written(target, spec.output.formats)
     return print_verdicts(outcomes)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
+from predcheck.grammar.figures.plot import refuse_unusable
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.keywords import NamesLike
 from predcheck.options import validated
@@ -110,10 +111,10 @@ class FormattedTables(Mapping[str, FormattedTable]):
         return "\n\n".join(repr(table) for table in self.values())
 
 
-def _section(check: Result, **names: object) -> Section:
+def _section(check: Result, settings: FigureSettings) -> Section:
     if not isinstance(check, Result):
         raise InputError(f"This takes the result of a check, not {type(check).__name__}.")
-    section: Section = CHECKS[check.check].section(check, validated(FigureSettings, names))
+    section: Section = CHECKS[check.check].section(check, settings)
     return section
 
 
@@ -123,6 +124,10 @@ def caption(
     *,
     y_label: str | None = None,
     labels: Mapping[str, str] | NamesLike = (),
+    hide: NamesLike = (),
+    show: NamesLike = (),
+    cumulative_incidence: bool = False,
+    style: Literal["default", "psn"] = "default",
 ) -> str:
     """The caption that a report gives a figure, as plain text.
 
@@ -132,14 +137,26 @@ def caption(
         The result that the figure shows.
     figure : str, optional
         As for `plot`.
-    y_label, labels
-        As for `plot`.
+    y_label, labels, hide, show, cumulative_incidence, style
+        As for `plot`. These are the settings that change a caption.
     """
-    captions = {each.name: each.caption for each in _section(check, y_label=y_label, labels=labels).figures}
+    settings = validated(
+        FigureSettings,
+        {
+            "y_label": y_label,
+            "labels": labels,
+            "hide": hide,
+            "show": show,
+            "cumulative_incidence": cumulative_incidence,
+            "style": style,
+        },
+    )
+    captions = {each.name: each.caption for each in _section(check, settings).figures}
     if figure is None:
         figure = next(iter(captions))
     if figure not in captions:
         raise InputError(f"{check.check} has no figure {figure!r}. {nearest(figure, captions)}")
+    refuse_unusable(check, figure, settings)
     return Caption(captions[figure])
 
 
@@ -161,6 +178,6 @@ def tables(
     labels, value_labels
         As for `plot`.
     """
-    section = _section(check, labels=labels, value_labels=value_labels)
+    section = _section(check, validated(FigureSettings, {"labels": labels, "value_labels": value_labels}))
     blocks = [*section.results, *section.details, *section.cohort]
     return FormattedTables([block for block in blocks if isinstance(block, ReportTable) and block.rows])

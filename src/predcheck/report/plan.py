@@ -28,6 +28,8 @@ class PlannedCheck:
     options: dict[str, Any]
     defaults: frozenset[str]
     """Those of the options that came from the spec's defaults."""
+    own_settings: frozenset[str]
+    """The figure settings that were stated for this check, rather than for all."""
 
     def call_with_options(self, function: Callable[[dict[str, Any]], Returned]) -> Returned:
         """Call a function with the options, dropping for good any default that it refuses as unused.
@@ -81,6 +83,7 @@ def _plan_check(spec: Spec, stated: Mapping[str, Any], *, place: str) -> Planned
         inputs=_inputs(spec, keys, check, place),
         options=options,
         defaults=frozenset(options) - set(stated),
+        own_settings=frozenset(stated.get("figure", ())),
     )
     # Observations alone may be a PsN folder, whose own options complete these once it is read.
     may_be_a_psn_folder = "simulated" in plan.inputs and not plan.inputs["simulated"]

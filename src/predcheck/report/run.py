@@ -22,6 +22,8 @@ class Outcome:
     """Such as "02-event-vpc". It is made by predcheck, and so is safe in ids and file names."""
     check: Check
     heading: Heading
+    own_settings: frozenset[str]
+    """The figure settings that were stated for this check, rather than for all."""
     result: Result
     verdicts: list[Verdict]
 
@@ -57,7 +59,14 @@ def _run(plan: PlannedCheck, inputs: Sequence[object], *, name: str, individual_
     verdicts = plan.heading.criteria.judge(plan.check, result)
     if not individual_data:
         result = result.without_individuals()
-    return Outcome(name=name, check=plan.check, heading=plan.heading, result=result, verdicts=verdicts)
+    return Outcome(
+        name=name,
+        check=plan.check,
+        heading=plan.heading,
+        own_settings=plan.own_settings,
+        result=result,
+        verdicts=verdicts,
+    )
 
 
 def _refuse_unused_defaults(plans: Sequence[PlannedCheck]) -> None:

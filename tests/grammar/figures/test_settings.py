@@ -45,7 +45,7 @@ def test_a_report_gives_each_figure_the_names_that_it_has(cohort):
     settings = FigureSettings(hide=["directions", "counts"], colors={"predicted": "red"}, envelope=True)
     assert settings_in_report(error, "error", settings) == FigureSettings(hide=["directions"])
     assert settings_in_report(error, "curves", settings) == FigureSettings(colors={"predicted": "red"})
-    envelope, counts = unused_in_report(error, settings)
+    envelope, counts = unused_in_report(error, settings).values()
     assert envelope.startswith("envelope has no use")
     assert "no part 'counts'" in counts
 

@@ -11,7 +11,7 @@ from plotnine import element_text, ggplot, theme
 
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
-from predcheck.grammar.figures.acceptance import complaints, narrowed
+from predcheck.grammar.figures.acceptance import Unusable, complaints, narrowed
 from predcheck.grammar.figures.recipe import FigureRecipe
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.layers.layer import result_of
@@ -115,10 +115,10 @@ def settings_in_report(
     return narrowed(recipe, check, settings.without(meant_for_others))
 
 
-def unused_in_report(check: Result, settings: FigureSettings) -> list[str]:
+def unused_in_report(check: Result, settings: FigureSettings) -> dict[Unusable, str]:
     """Give a sentence for each stated setting, or item of one, that none of a check's figures can use."""
     first, *others = [complaints(recipe, check, settings) for recipe in CHECKS[check.check].figures.values()]
-    return [sentence for item, sentence in first.items() if all(item in other for other in others)]
+    return {item: sentence for item, sentence in first.items() if all(item in other for other in others)}
 
 
 def plot_data(figure: ggplot, table: str = "summary") -> pd.DataFrame:

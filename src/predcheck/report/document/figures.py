@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from predcheck.grammar.figures.plot import figure_of, save
+from predcheck.grammar.figures.plot import figure_of, save, settings_in_report
 from predcheck.report.blocks import ReportFigure
 from predcheck.report.document.document import Document
 from predcheck.report.document.markdown import first_sentence
@@ -30,7 +30,7 @@ def draw_figures(document: Document, outcome: Outcome, figures: Sequence[ReportF
 
 def _draw_pages(document: Document, outcome: Outcome, figure: ReportFigure, name: str) -> dict[str, str]:
     result = outcome.result
-    settings = outcome.heading.figure
+    settings = settings_in_report(result, figure.name, outcome.heading.figure, outcome.own_settings)
     recipe = figure_of(result, figure.name)
     n_pages = recipe.panels(result, settings.model_copy(update={"page": 1})).n_pages
     pages = list(range(1, min(n_pages, _MOST_PAGES) + 1))

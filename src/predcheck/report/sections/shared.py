@@ -1,5 +1,8 @@
 """Words for the section of any check."""
 
+from predcheck.checks.shared.result import Result
+from predcheck.grammar.figures.plot import figure_of
+from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.words import number
 
 
@@ -8,6 +11,11 @@ def p_text(p_value: float) -> str:
     if 0.04 < p_value < 0.06:
         return number(p_value, 3)
     return number(p_value, 2)
+
+
+def drawn_parts(result: Result, figure: str, settings: FigureSettings) -> list[str]:
+    """The parts of a figure that the settings leave on. A caption describes no other."""
+    return figure_of(result, figure).parts.drawn(settings)
 
 
 def joined(*pieces: str, by: str = " ") -> str:

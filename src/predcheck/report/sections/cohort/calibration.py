@@ -7,15 +7,15 @@ from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section,
 from predcheck.report.sections.cohort import shared
 from predcheck.report.sections.cohort.assumptions import assumptions
 from predcheck.report.sections.cohort.shared import fixed
+from predcheck.report.sections.shared import drawn_parts
 
 
 def section(result: CalibrationResult, settings: FigureSettings) -> Section:
     """The calibration curves and their indices."""
     finding = _finding(result, settings)
-    caption = (
-        f"Calibration at each horizon. {shared.smoother_method(result.options)}"
-        " Spikes along the axis show the distribution of the predictions."
-    )
+    caption = f"Calibration at each horizon. {shared.smoother_method(result.options)}"
+    if "distribution" in drawn_parts(result, "curves", settings):
+        caption += " Spikes along the axis show the distribution of the predictions."
     return Section(
         title="Calibration by risk level",
         brief=finding,

@@ -1,5 +1,6 @@
 """The section on the prediction error across horizons."""
 
+from collections.abc import Collection
 from functools import partial
 
 from predcheck.checks.cohort.horizon_error.check import HorizonResult
@@ -18,7 +19,7 @@ from predcheck.report.blocks import (
 )
 from predcheck.report.sections.cohort import shared
 from predcheck.report.sections.cohort.assumptions import assumptions
-from predcheck.report.sections.shared import joined
+from predcheck.report.sections.shared import drawn_parts, joined
 from predcheck.words import capital, count, percent
 
 _MEAN_ONLY = (
@@ -35,7 +36,7 @@ def section(result: HorizonResult, settings: FigureSettings) -> Section:
         brief=finding,
         finding=finding,
         method=_method(result),
-        figures=_figures(result),
+        figures=_figures(result, settings),
         results=[_patterns(result, settings), *_coherence(result, settings)],
         details=[_error_table(result, settings)],
         cohort=[_flow_table(result), _follow_up_table(result, settings)],
@@ -83,18 +84,26 @@ def _method(result: HorizonResult) -> list[str]:
     return [estimation, " ".join(uncertainty)]
 
 
-def _figures(result: HorizonResult) -> list[ReportFigure]:
-    intervals = ""
-    if result.summary["global_lower"].notna().any():
-        level = percent(result.options.interval)
-        intervals = f"Bars are pointwise {level} intervals and the shading is the simultaneous band."
+def _intervals_caption(result: HorizonResult, parts: Collection[str]) -> str:
+    """Given estimates may have no intervals."""
+    sentences = []
+    if "bars" in parts and result.summary["lower"].notna().any():
+        sentences.append(f"Bars are pointwise {percent(result.options.interval)} intervals.")
+    if "band" in parts and result.summary["global_lower"].notna().any():
+        sentences.append("The shading is the simultaneous band.")
+    return " ".join(sentences)
+
+
+def _figures(result: HorizonResult, settings: FigureSettings) -> list[ReportFigure]:
     error_caption = joined(
         "Observed minus mean predicted probability at each horizon. Negative values are overprediction.",
-        intervals,
+        _intervals_caption(result, drawn_parts(result, "error", settings)),
         shared.cohort_description(result),
     )
     curves_caption = joined(
-        "Observed and mean predicted probability at each horizon.", intervals, "Lines only join the horizons."
+        "Observed and mean predicted probability at each horizon.",
+        _intervals_caption(result, drawn_parts(result, "curves", settings)),
+        "Lines only join the horizons.",
     )
     return [
         ReportFigure(name="error", caption=error_caption),

@@ -6,6 +6,7 @@ from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
 from predcheck.report.sections.cohort import shared
 from predcheck.report.sections.cohort.assumptions import assumptions
+from predcheck.report.sections.shared import drawn_parts
 from predcheck.words import percent
 
 
@@ -17,10 +18,9 @@ def section(result: SubgroupResult, settings: FigureSettings) -> Section:
         f" method. {shared.uncertainty_method(result.options, result.summary)}"
         f" Intervals are not adjusted for the number of subgroups. {assumptions(result)}"
     )
-    caption = (
-        "Observed minus mean predicted probability in each subgroup."
-        f" Bars are pointwise {percent(result.options.interval)} intervals."
-    )
+    caption = "Observed minus mean predicted probability in each subgroup."
+    if "bars" in drawn_parts(result, "forest", settings):
+        caption += f" Bars are pointwise {percent(result.options.interval)} intervals."
     return Section(
         title="Prediction error by subgroup",
         brief=finding,

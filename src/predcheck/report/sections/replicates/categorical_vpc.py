@@ -4,6 +4,7 @@ from predcheck.checks.replicates.categorical_vpc.check import CategoricalResult
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section
 from predcheck.report.sections.replicates import shared, tables
+from predcheck.report.sections.shared import drawn_parts, joined
 from predcheck.words import capital, label
 
 
@@ -13,9 +14,11 @@ def section(result: CategoricalResult, settings: FigureSettings) -> Section:
     relation = "at or below" if options.cumulative else "at"
     outcome = settings.y_label or settings.name_of(options.y)
     share = f"share of records {relation} each level of {outcome}"
-    caption = (
-        f"Predictive check of the {share}. {shared.band_caption(result)} {shared.size_caption(result)}"
-        f" {capital(shared.bin_rule(options))}."
+    caption = joined(
+        f"Predictive check of the {share}.",
+        shared.band_caption(result, "shares", drawn_parts(result, "shares", settings), settings),
+        shared.size_caption(result),
+        f"{capital(shared.bin_rule(options))}.",
     )
     method = (
         f"{shared.bin_method(options)}"

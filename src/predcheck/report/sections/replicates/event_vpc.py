@@ -17,6 +17,7 @@ from predcheck.report.blocks import (
     tabulate,
 )
 from predcheck.report.sections.replicates import shared, tables
+from predcheck.report.sections.shared import drawn_parts, joined
 from predcheck.words import number, ordinal
 
 _TIMES_IN_TABLE = 10
@@ -26,7 +27,13 @@ _TIMES_IN_TABLE = 10
 def section(result: EventResult, settings: FigureSettings) -> Section:
     """The observed curve against the replicates'."""
     curve = _curve_name(result.options, settings)
-    caption = f"Predictive check of the {curve}. {shared.band_caption(result)} {shared.size_caption(result)}"
+    shown = (
+        f"{curve}, drawn as one minus the curve"
+        if settings.cumulative_incidence and not result.options.covariate
+        else curve
+    )
+    bands = shared.band_caption(result, "curves", drawn_parts(result, "curves", settings), settings)
+    caption = joined(f"Predictive check of the {shown}.", bands, shared.size_caption(result))
     finding = shared.main_finding(result, "curve points", result.summary["position"])
     return Section(
         title="Time-to-event predictive check",

@@ -4,6 +4,7 @@ from predcheck.checks.replicates.goodness_of_fit import SPAN, FitResult
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
 from predcheck.report.sections.replicates.shared import record_count
+from predcheck.report.sections.shared import drawn_parts, joined
 from predcheck.words import listing, number
 
 
@@ -22,7 +23,7 @@ def section(result: FitResult, settings: FigureSettings) -> Section:
         brief=finding,
         finding=finding,
         method=[method],
-        figures=_figures(result, records),
+        figures=_figures(result, records, settings),
         results=[_residual_table(result, settings)],
     )
 
@@ -41,8 +42,11 @@ def _finding(result: FitResult, records: str) -> str:
     )
 
 
-def _figures(result: FitResult, records: str) -> list[ReportFigure]:
-    caption = f"Goodness of fit. Dashed lines mark agreement. {records}."
+def _figures(result: FitResult, records: str, settings: FigureSettings) -> list[ReportFigure]:
+    has_reference = "reference" in drawn_parts(result, "overview", settings)
+    caption = joined(
+        "Goodness of fit.", "Dashed lines mark agreement." if has_reference else "", f"{records}."
+    )
     figures = [ReportFigure(name="overview", caption=caption)]
     has_predictions = result.options.pred or result.options.ipred
     if result.n_subjects and has_predictions:

@@ -5,6 +5,7 @@ from predcheck.checks.shared.keys import BIN
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
 from predcheck.report.sections.replicates import shared, tables
+from predcheck.report.sections.shared import drawn_parts, joined
 from predcheck.words import listing, number, percent
 
 
@@ -17,10 +18,10 @@ def section(result: NpcResult, settings: FigureSettings) -> Section:
         " The observations strictly below and above them were counted, and so were those of each replicate"
         " treated as the data."
     )
-    caption = (
-        "Coverage: the observations outside each prediction interval, over the nominal number."
-        f" The band is the pointwise {percent(options.interval)} prediction interval of that ratio."
-        f" {shared.size_caption(result)}"
+    caption = joined(
+        "Coverage: the observations outside each prediction interval, over the nominal number.",
+        shared.band_caption(result, "ratios", drawn_parts(result, "coverage", settings), settings),
+        shared.size_caption(result),
     )
     finding = shared.main_finding(result, "coverage counts", result.summary["position"])
     return Section(

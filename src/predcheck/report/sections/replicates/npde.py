@@ -4,8 +4,8 @@ from predcheck.checks.replicates.npde.check import AGAINST, NpdeResult
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
 from predcheck.report.sections.replicates import shared, tables
-from predcheck.report.sections.shared import p_text
-from predcheck.words import capital, count, number, percent, percentiles
+from predcheck.report.sections.shared import drawn_parts, joined, p_text
+from predcheck.words import capital, count, number, percentiles
 
 
 def section(result: NpdeResult, settings: FigureSettings) -> Section:
@@ -31,7 +31,7 @@ def section(result: NpdeResult, settings: FigureSettings) -> Section:
         brief=finding.brief,
         finding=finding.full,
         method=[_method(result, metric), shared.band_method(result)],
-        figures=_figures(result, metric),
+        figures=_figures(result, metric, settings),
         results=[_test_table(result, metric, settings), outside_table],
         details=[tables.bin_table(result.bins, options, groups=groups, settings=with_axis_names)],
     )
@@ -63,14 +63,15 @@ def _method(result: NpdeResult, metric: str) -> str:
     return " ".join(sentences)
 
 
-def _figures(result: NpdeResult, metric: str) -> list[ReportFigure]:
-    bands_caption = (
-        f"{metric} with their {percentiles(result.options.quantiles)} in bins."
-        f" {shared.band_caption(result)} {shared.size_caption(result)}"
+def _figures(result: NpdeResult, metric: str, settings: FigureSettings) -> list[ReportFigure]:
+    bands_caption = joined(
+        f"{metric} with their {percentiles(result.options.quantiles)} in bins.",
+        shared.band_caption(result, "percentiles", drawn_parts(result, "bands", settings), settings),
+        shared.size_caption(result),
     )
-    qq_caption = (
-        f"Normal quantile plot of the {metric}."
-        f" The band is the pointwise {percent(result.options.interval)} prediction interval."
+    qq_caption = joined(
+        f"Normal quantile plot of the {metric}.",
+        shared.band_caption(result, "quantiles", drawn_parts(result, "qq", settings), settings),
     )
     return [ReportFigure(name="bands", caption=bands_caption), ReportFigure(name="qq", caption=qq_caption)]
 

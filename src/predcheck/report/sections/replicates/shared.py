@@ -1,6 +1,7 @@
 """Words that the checks against replicates have in common."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import pandas as pd
@@ -9,6 +10,7 @@ from predcheck.checks.replicates.pipeline import bin_option
 from predcheck.checks.replicates.pipeline.comparison import OUTSIDE
 from predcheck.checks.replicates.pipeline.options import BandOptions, BinnedOptions
 from predcheck.checks.replicates.pipeline.result import SimulationResult
+from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.numerics.shared.quantiles import attained_coverage
 from predcheck.report.sections.shared import p_text
 from predcheck.words import DASH, count, number, percent
@@ -58,12 +60,17 @@ def size_caption(result: SimulationResult) -> str:
     return f"{text}."
 
 
-def band_caption(result: SimulationResult) -> str:
-    """A caption's sentence on the lines and bands."""
-    return (
-        "Solid lines are observed and dashed lines simulated;"
-        f" bands are pointwise {percent(result.options.interval)} prediction intervals."
-    )
+def band_caption(
+    result: SimulationResult, summaries: str, parts: Collection[str], settings: FigureSettings
+) -> str:
+    """A caption's sentences on the lines and bands among the drawn `parts`, of such as "percentiles"."""
+    sentences = []
+    if settings.style == "default" and {"observed", "simulated"} <= set(parts):
+        sentences.append("Solid lines are observed and dashed lines simulated.")
+    if "band" in parts:
+        level = percent(result.options.interval)
+        sentences.append(f"Bands are pointwise {level} intervals of the simulated {summaries}.")
+    return " ".join(sentences)
 
 
 def main_finding(
@@ -111,7 +118,7 @@ def band_method(result: SimulationResult) -> str:
     n_replicates = result.n_replicates
     text = (
         f"The band is the central {percent(options.interval)} of the {n_replicates:,} replicates’ values,"
-        f" by {quantile_rule(options)}. It is a pointwise prediction interval of the summary."
+        f" by {quantile_rule(options)}. It holds for each summary by itself, and so is pointwise."
     )
     if n_replicates < _FEW_REPLICATES:
         coverage = attained_coverage(n_replicates, options.interval, options.method)

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.grammar.figures.settings import FigureSettings
+from predcheck.grammar.layers.fraction_panel import has_fractions
 from predcheck.report.sections.replicates import shared
+from predcheck.report.sections.shared import drawn_parts, joined
 from predcheck.words import capital, count, label, listing, percent, percentiles
 
 
@@ -22,19 +24,21 @@ def caption(result: VpcResult, settings: FigureSettings) -> str:
     """Enough to read the figure without the method."""
     options = result.options
     outcome = settings.y_label or settings.name_of(options.y)
+    parts = drawn_parts(result, "vpc", settings)
     sentences = [f"{title(result)} of {outcome}: the {percentiles(options.quantiles)}."]
     if result.n_replicates:
-        sentences.append(shared.band_caption(result))
+        sentences.append(shared.band_caption(result, "percentiles", parts, settings))
     sentences.append(shared.size_caption(result))
-    sentences.append(f"{capital(shared.bin_rule(options))}, with their record counts at the top.")
+    counts = ", with their record counts at the top" if "counts" in parts else ""
+    sentences.append(f"{capital(shared.bin_rule(options))}{counts}.")
     sentences.append(f"Quantiles by {shared.quantile_rule(options)}.")
     if options.kind:
         sentences.append(f"{capital(_correction_name(result))} correction by {options.pred}.")
     else:
         sentences.append("No correction.")
-    if len(result.fractions):
+    if "fraction_panel" in parts and has_fractions(result.fractions):
         sentences.append("The lower strip shows the censored fraction.")
-    return " ".join(sentences)
+    return joined(*sentences)
 
 
 def paragraphs(result: VpcResult) -> list[str]:
