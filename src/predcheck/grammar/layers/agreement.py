@@ -5,7 +5,7 @@ layers take from them the strata, and whatever columns and options they do not s
 A family that draws some summary twice is comparing checks on purpose, and only its records follow.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -42,13 +42,17 @@ class LayerRequest:
         return self.stat.part.shows_records
 
 
+RecordsTest = Callable[[LayerRequest, LayerRequest], bool]
+"""Tells whether the first layer's records are among those that the second one checks."""
+
+
 def _is_same_source(first: object, second: object) -> bool:
     if isinstance(first, str | Path) and isinstance(second, str | Path):
         return Path(first) == Path(second)
     return first is second
 
 
-def _are_related(layer: LayerRequest, other: LayerRequest) -> bool:
+def _are_related(layer: LayerRequest, other: LayerRequest, has_records_of: RecordsTest) -> bool:
     """Tell whether a layer could draw another's check. Records need no source, and may be a selection."""
     if type(layer.stat).check is not type(other.stat).check:
         return False
@@ -57,7 +61,7 @@ def _are_related(layer: LayerRequest, other: LayerRequest) -> bool:
             return False
     has_same_source = _is_same_source(layer.request.source, other.request.source)
     if layer.shows_records:
-        return has_same_source or layer.request.source is None
+        return (has_same_source or layer.request.source is None) and has_records_of(layer, other)
     return has_same_source and layer.request.data is other.request.data
 
 
@@ -112,10 +116,12 @@ def _following(layer: LayerRequest, leader: LayerRequest) -> LayerRequest:
     )
 
 
-def agreed(layers: Sequence[LayerRequest]) -> list[LayerRequest]:
+def agreed(layers: Sequence[LayerRequest], has_records_of: RecordsTest) -> list[LayerRequest]:
     """Give each layer's request as it stands once the layers agree."""
     all_summaries = [layer for layer in layers if not layer.shows_records]
-    families = {layer: [other for other in all_summaries if _are_related(layer, other)] for layer in layers}
+    families = {}
+    for layer in layers:
+        families[layer] = [other for other in all_summaries if _are_related(layer, other, has_records_of)]
     own_requests = {layer: _without_point_styles(layer, families[layer]) for layer in all_summaries}
 
     requests = []

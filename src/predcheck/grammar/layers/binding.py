@@ -106,6 +106,21 @@ class SharedWork:
         earlier_runs.append((comparable_options, result))
         return result
 
+    def has_records_of(self, layer: LayerRequest, other: LayerRequest) -> bool:
+        """Tell whether a layer's records are among those that another layer checks."""
+        table = self.layer_table(layer.request.data)
+        others_table = self.layer_table(other.request.data)
+        columns = [column for column in {**other.inputs, **layer.inputs}.values() if isinstance(column, str)]
+        is_selection = rows_in(table, others_table, columns) is not None
+        source = other.request.source
+        if not isinstance(source, Result):
+            return is_selection
+        if layer.request.source is source:
+            return True
+        # A finished result cannot follow the options of a layer that would run its own check.
+        checked_table = others_table if is_selection else table
+        return not layer.request.options and is_table_of(cast(ResultWithRecords, source), checked_table)
+
     def for_marks(self, result: Result) -> Result:
         """Give the result with its strata under the names that they have in marks."""
         if result not in self._results_for_marks:
@@ -255,9 +270,19 @@ class Binding:
             marks = replace(marks, table=marks.table[is_selected])
         return marks
 
+    def _knows_rows_of_records(self) -> bool:
+        """A finished result may have come from another table than the plot's."""
+        is_finished = isinstance(self._layer.request.source, Result)
+        return not is_finished or is_table_of(cast(ResultWithRecords, self.result), self._table)
+
     def _own_rows(self, marks: pd.DataFrame) -> Ints:
         """Give the row of the layer's own table behind each mark of a record, or -1 where it has none."""
         result = cast(ResultWithRecords, self.result)
+        if not self._knows_rows_of_records():
+            raise InputError(
+                "To select or style a result's records by any column, give the table that was checked as the"
+                " plot's data, or as the layer's."
+            )
         selected_rows = rows_in(self._own_table, self._table, [])
         own_row_of = np.full(len(self._table), -1)
         own_row_of[selected_rows] = np.arange(len(self._own_table))
@@ -267,15 +292,11 @@ class Binding:
     def record_values(self, mapped: object, marks: pd.DataFrame, plot: ggplot) -> pd.Series:
         """Evaluate a mapping for the marks of records. The check does not run again, so no number changes."""
         result = cast(ResultWithRecords, self.result)
-        if isinstance(self._layer.request.source, Result) and not is_table_of(result, self._table):
-            if isinstance(mapped, str) and mapped in result.records:
-                return result.records[mapped].loc[marks.index]
-            raise InputError(
-                f"The result's records have no column {mapped!r}. To style them by any column, make the table"
-                " that was checked the plot's data, or the layer's."
-            )
+        if isinstance(mapped, str) and mapped in result.records and not self._knows_rows_of_records():
+            return result.records[mapped].loc[marks.index]
+        own_rows = self._own_rows(marks)
         values = internals.evaluate_in(self._own_table.reset_index(drop=True), mapped, plot)
-        return values.take(self._own_rows(marks))
+        return values.take(own_rows)
 
     def key_rows(self) -> pd.DataFrame:
         """Give one row for each combination of the keys that the layer draws.

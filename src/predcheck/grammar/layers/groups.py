@@ -51,8 +51,12 @@ def scales_for(group_columns: Mapping[str, str], plot: ggplot, scales: DefaultSc
     scaled_and_mapped = [aesthetic for aesthetic in mapped if aesthetic in scales.scaled_by_user]
     leader = (scaled_and_mapped or mapped)[0]
     follower = PARTNER_COLOUR[leader]
-    scale_of[follower] = leader
     column = group_columns[leader]
+    if internals.computed_aesthetics(plot) & PARTNER_COLOUR.keys() == {leader}:
+        # Some layer needs this scale for a computed variable, so the groups take the other one.
+        internals.set_default_title(plot, follower, column)
+        return scale_of | {leader: follower, follower: follower}
+    scale_of[follower] = leader
     if follower not in mapped and internals.stated_mappings(plot, follower) - {column}:
         return scale_of  # Its scale and its title are about something else.
 

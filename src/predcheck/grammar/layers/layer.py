@@ -48,7 +48,7 @@ class _Build:
         self.titled_axes: set[str] = set()
 
         work = SharedWork(plot)
-        for layer, request in zip(self.check_layers, _agreed_requests(plot), strict=True):
+        for layer, request in zip(self.check_layers, _agreed_requests(plot, work), strict=True):
             layer.prepare(plot, Binding(request, plot, work), request, self)
         # A layer's looks depend on what all the others map and draw.
         self.looks = PlotLooks(
@@ -60,8 +60,9 @@ class _Build:
         return self
 
 
-def _agreed_requests(plot: ggplot) -> list[LayerRequest]:
-    return agreed([layer.own_request(plot) for layer in internals.layers_of_type(plot, CheckLayer)])
+def _agreed_requests(plot: ggplot, work: SharedWork) -> list[LayerRequest]:
+    own_requests = [layer.own_request(plot) for layer in internals.layers_of_type(plot, CheckLayer)]
+    return agreed(own_requests, work.has_records_of)
 
 
 class CheckLayer(internals.SteppedLayer):
@@ -293,7 +294,8 @@ def _line_numbers(marks: pd.DataFrame) -> Ints:
 def result_of(plot: ggplot) -> Result:
     """Run the check of a plot's first predcheck layer, without drawing."""
     plot = deepcopy(plot)
-    requests = _agreed_requests(plot)
+    work = SharedWork(plot)
+    requests = _agreed_requests(plot, work)
     if not requests:
         raise InputError("The plot has no predcheck layer.")
-    return Binding(requests[0], plot, SharedWork(plot)).result
+    return Binding(requests[0], plot, work).result

@@ -72,7 +72,9 @@ class PlotLegend:
 
     def add(self, layer: internals.SteppedLayer, marks: LayerMarks, table: pd.DataFrame) -> None:
         """Take samples of a layer's finished marks."""
-        group_aes = [aesthetic for aesthetic in marks.groups.scaled if self.lists_groups_of(aesthetic)]
+        group_aes = [
+            name for name in marks.groups.scaled if self.lists_groups_of(name) and layer.is_in_legend(name)
+        ]
         self._group_aes.update(dict.fromkeys(group_aes))
         kinds = [ENTRY, *map(level_column, group_aes)]
         aesthetics = [aesthetic for aesthetic in layer.geom_type.DEFAULT_AES if aesthetic in table]

@@ -75,7 +75,7 @@ class _Words:
     """A label or a title, which can be broken into lines."""
 
     def __init__(self, words: str) -> None:
-        self._words = words
+        self._words: str | None = None
         self.area = TextArea(words, textprops={"parse_math": False})
         (self.text,) = self.area.findobj(Text)
 
@@ -84,6 +84,8 @@ class _Words:
 
     def fit(self, room: float, renderer: RendererBase) -> float:
         """Wrap the words if they are wider than the room, and give their width."""
+        if self._words is None:  # By now, any character that no font has is replaced.
+            self._words = self.text.get_text()
         self.text.set_multialignment("left")
         self.text.set_text(self._words)
         line_length = len(self._words)

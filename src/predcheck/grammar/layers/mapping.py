@@ -59,7 +59,9 @@ class LayerMapping:
         stated = layer.inherited_mapping(plot)
         starting = internals.starting_values(stated)
         computed = internals.computed_values(stated)
-        self._record_styles = {name: value for name, value in request.styles.items() if name != "group"}
+        # A part that keeps its look, such as the imputed values, takes no style from the plot's mapping.
+        styling = stated if self._part.follows_groups else layer.stated_mapping
+        self._record_styles = {name: value for name, value in request.styles.items() if name in styling}
         self._names = {
             aesthetic: value
             for aesthetic, value in starting.items()
@@ -70,6 +72,8 @@ class LayerMapping:
         # The user's other mappings, such as after_stat(...), are plotnine's to evaluate.
         ours = {*request.stat.INPUT_AES, *request.styles, *self._names}
         ours.update(name for name in GROUPING_AES if name in starting and not is_constant(starting[name]))
+        # What else the plot maps is about its own table, and so for its other layers.
+        ours.update(name for name in starting if name not in (*GROUPING_AES, *layer.stated_mapping))
         self.mapping: dict[str, Any] = {}
         for aesthetic in self._mappable_aes & stated.keys():
             if aesthetic not in ours:
@@ -96,15 +100,15 @@ class LayerMapping:
         columns = {**group_columns, **self._names}
         scale_of = scales_for(columns, self._plot, self._scales)
         self._groups.claimed = set(scale_of)
+        self._record_styles = {
+            name: value
+            for name, value in self._record_styles.items()
+            if not (isinstance(value, str) and value == columns.get(name)) and self._can_show(name)
+        }
         if not self._part.follows_groups:
             return
 
         # A record's own style comes before the colour of its stratum.
-        self._record_styles = {
-            name: value
-            for name, value in self._record_styles.items()
-            if not (isinstance(value, str) and value == columns.get(name))
-        }
         styled = set(self._record_styles)
         if styled & PARTNER_COLOUR.keys():
             styled.update(PARTNER_COLOUR)
@@ -154,7 +158,7 @@ class LayerMapping:
     def with_record_values(self, marks: pd.DataFrame, binding: Binding) -> pd.DataFrame:
         """Give the marks of records a column for each aesthetic that styles them."""
         columns = {}
-        for aesthetic, mapped in self._shown_record_styles().items():
+        for aesthetic, mapped in self._record_styles.items():
             values = binding.record_values(mapped, marks, self._plot)
             has_few_levels = values.nunique() <= len(GROUP_COLOURS)
             if self._scales.is_discrete(aesthetic, has_few_levels=has_few_levels):
@@ -162,14 +166,9 @@ class LayerMapping:
             columns[_value_column(aesthetic)] = values.array
         return marks.assign(**columns)
 
-    def _shown_record_styles(self) -> dict[str, Any]:
-        if not self._part.follows_groups:
-            return {}
-        return {name: mapped for name, mapped in self._record_styles.items() if self._can_show(name)}
-
     def map_records(self, marks: pd.DataFrame) -> None:
         """Map the columns of `with_record_values`."""
-        for aesthetic in self._shown_record_styles():
+        for aesthetic in self._record_styles:
             values = marks[_value_column(aesthetic)]
             if isinstance(values.dtype, pd.CategoricalDtype):
                 self._scales.add_group_colours(aesthetic, values)
@@ -224,7 +223,7 @@ class LayerMapping:
             model_of_colour = dict(zip(marks[model_scale], marks[level_column(model_scale)], strict=True))
 
         marks = looks.apply(self.marks, self.with_followers(marks))
-        if self._layer.stated_show_legend is not False and self.marks.kind != "margin":
+        if self._layer.is_in_legend() and self.marks.kind != "margin":
             legend.add(self._layer, self.marks, marks)
 
         # The rest is for the groups that plotnine's own legends list.

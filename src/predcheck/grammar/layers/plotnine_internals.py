@@ -367,7 +367,7 @@ class SteppedLayer(layer):  # type: ignore[misc]
         self.stated_mapping = mapping
         self.geom_type = type(layer_geom)
         self.constants = dict(layer_geom.aes_params)
-        self.stated_show_legend = plain.show_legend
+        self._stated_show_legend = plain.show_legend
         self._titles_so_far = labels_view()
 
     def add_to(self, plot: ggplot) -> None:
@@ -381,12 +381,18 @@ class SteppedLayer(layer):  # type: ignore[misc]
         """Give the plot's mapping, if the layer inherits it."""
         return plot.mapping if self.inherit_aes else aes()
 
+    def is_in_legend(self, aesthetic: str | None = None) -> bool:
+        """Tell whether `show_legend` allows the layer in any legend, or in that of one aesthetic."""
+        stated = self._stated_show_legend
+        if isinstance(stated, Mapping):
+            return aesthetic is None or bool(with_standard_names(stated).get(aesthetic, True))
+        return stated is not False
+
     def join_legends_of(
         self, aesthetics: Collection[str], key_look: Callable[[pd.Series], pd.Series]
     ) -> None:
         """Appear in plotnine's own legends of these aesthetics only. `key_look` completes each key."""
-        if self.stated_show_legend is not False:
-            self.show_legend = {name: name in aesthetics for name in SCALED_AES}
+        self.show_legend = {name: name in aesthetics and self.is_in_legend(name) for name in SCALED_AES}
         self.geom.draw_legend = partial(_draw_completed_key, self.geom_type, key_look)
 
     def set_key_constants(self, look: Mapping[str, object]) -> None:
@@ -500,6 +506,12 @@ def stated_mappings(plot: ggplot, aesthetic: str) -> set[str]:
     """Give, as text, all that the plot and its layers map to an aesthetic."""
     mappings = [plot.mapping, *map(_stated_mapping, plot.layers)]
     return {str(mapping[aesthetic]) for mapping in mappings if aesthetic in mapping}
+
+
+def computed_aesthetics(plot: ggplot) -> set[str]:
+    """Give the aesthetics that any of our layers maps with `after_stat`."""
+    layers = layers_of_type(plot, SteppedLayer)
+    return {aesthetic for plot_layer in layers for aesthetic in plot_layer.stated_mapping._calculated}
 
 
 def _stated_mapping(plot_layer: layer) -> aes:
