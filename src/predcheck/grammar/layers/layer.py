@@ -223,6 +223,8 @@ class CheckLayer(internals.SteppedLayer):
                 self._shared.left_out.add_records(axis, self.definition.part_name, len(values))
             elif part.follows_groups and len(values):
                 self._shared.left_out.add_summaries(axis, values)
+        if self is self._shared.check_layers[-1]:
+            self._shared.left_out.write()
 
     def after_scales(self, marks: pd.DataFrame) -> pd.DataFrame:
         if not len(marks):

@@ -25,11 +25,9 @@ class LeftOutNote:
 
     def add_summaries(self, axis: str, values: pd.Series) -> None:
         self._summaries[axis].update(values)
-        self._write()
 
     def add_records(self, axis: str, part_name: str, n_records: int) -> None:
         self._n_records[axis][part_name] = n_records
-        self._write()
 
     def _line(self, axis: str) -> str | None:
         things = []
@@ -42,8 +40,11 @@ class LeftOutNote:
             things.append("1 record" if n_records == 1 else f"{n_records:,} records")
         return f"{_OPENING} {axis} axis: {'; '.join(things)}" if things else None
 
-    def _write(self) -> None:
+    def write(self) -> None:
+        """Write the note, if anything was left out. Where the theme hides captions, it is a warning."""
         lines = [line for line in (self._line("x"), self._line("y")) if line]
+        if not lines:
+            return
         internals.set_title(self._plot, "caption", "\n".join([*self._caption_lines, *lines]))
         if internals.is_blank(self._plot, "plot_caption"):
             warnings.warn(". ".join(lines) + ".", stacklevel=1)
