@@ -1,7 +1,6 @@
 """From a plot's raw table, mapping and facets to the result of a layer's check."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from copy import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self, cast
 
@@ -9,123 +8,17 @@ import numpy as np
 import pandas as pd
 from plotnine import ggplot
 
-from predcheck.arrays import Ints
 from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
 from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.agreement import LayerRequest
-from predcheck.grammar.layers.definition import PLOT_ROW, PlotInput, Request, StatDefinition
-from predcheck.grammar.layers.keywords import LayerData
+from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest
+from predcheck.grammar.layers.definition import PlotInput
 from predcheck.grammar.layers.parts import Marks
-from predcheck.grammar.layers.records import ResultWithRecords, is_table_of, rows_in
+from predcheck.grammar.layers.records import RecordSource, ResultWithRecords, rows_in
+from predcheck.grammar.layers.shared_work import SharedWork, private_name
 from predcheck.options import as_list
 from predcheck.words import nearest
-
-
-def _as_frame(table: Any) -> pd.DataFrame:
-    """Take what plotnine takes as data: a pandas frame, one that can become one, or nothing."""
-    if table is None:
-        return pd.DataFrame()
-    frame: pd.DataFrame = table if isinstance(table, pd.DataFrame) else table.to_pandas()
-    return frame
-
-
-def _comparable(options: Mapping[str, object]) -> dict[str, object]:
-    """Turn arrays into lists, so that `==` compares two sets of options."""
-    comparable = dict(options)
-    for name, value in options.items():
-        if isinstance(value, np.ndarray | pd.Series):
-            comparable[name] = value.tolist()
-    return comparable
-
-
-def _name_in_marks(key: Key) -> str:
-    """Give strata private names, since a user's column may be called label, size or source."""
-    return f"_by_{key.name}" if key.role == "stratum" else key.name
-
-
-def _with_private_strata(result: Result) -> Result:
-    new_names = {key.name: _name_in_marks(key) for key in result.stratum_keys}
-    keys = tuple(replace(key, name=new_names[key.name]) for key in result.stratum_keys)
-    tables: dict[str, Any] = {
-        name: table.rename(columns=new_names) for name, table in result.tables().items()
-    }
-    return replace(result, stratum_keys=keys, **tables)
-
-
-class SharedWork:
-    """What the layers of a plot compute only once. It lasts for one build, so nothing can go stale."""
-
-    def __init__(self, plot: ggplot) -> None:
-        self.plot_table = _as_frame(plot.data)
-        # Noted before any layer adds panels of its own.
-        self.facet_columns = internals.facet_columns(internals.facet_of(plot))
-        self._tables: dict[int, pd.DataFrame] = {}
-        self._results: dict[Hashable, list[tuple[dict[str, object], Result]]] = {}
-        self._results_for_marks: dict[Result, Result] = {}
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    def layer_table(self, data: LayerData) -> pd.DataFrame:
-        """Give the table for a layer's `data`. It is a shallow copy, so columns may be added to it."""
-        if id(data) not in self._tables:
-            if data is None:
-                table = self.plot_table
-            elif callable(data):
-                numbered = self.plot_table.assign(**{PLOT_ROW: np.arange(len(self.plot_table))})
-                table = _as_frame(data(numbered))
-            else:
-                table = _as_frame(data)
-            self._tables[id(data)] = table.copy(deep=False)
-        return self._tables[id(data)]
-
-    def result(
-        self, stat: StatDefinition[Any], request: Request, plot_input: PlotInput, by: Sequence[str]
-    ) -> Result:
-        """Run a stat's check within the strata of `by`, unless another layer has asked for the same."""
-        all_strata = dict.fromkeys([*by, *as_list(request.options.get("by"))])
-        options = {**request.options, "by": list(all_strata)}
-
-        # Inputs are told apart by identity, since comparing them could cost as much as the check.
-        inputs = (
-            type(stat).check,
-            id(request.source),
-            id(plot_input.table),
-            *sorted(plot_input.columns.items()),
-        )
-        earlier_runs = self._results.setdefault(inputs, [])
-        comparable_options = _comparable(options)
-        for earlier_options, earlier_result in earlier_runs:
-            if earlier_options == comparable_options:
-                return earlier_result
-        agreed_stat = copy(stat)
-        agreed_stat.request = request
-        result: Result = agreed_stat.compute(plot_input, options)
-        earlier_runs.append((comparable_options, result))
-        return result
-
-    def has_records_of(self, layer: LayerRequest, other: LayerRequest) -> bool:
-        """Tell whether a layer's records are among those that another layer checks."""
-        table = self.layer_table(layer.request.data)
-        others_table = self.layer_table(other.request.data)
-        columns = [column for column in {**other.inputs, **layer.inputs}.values() if isinstance(column, str)]
-        is_selection = rows_in(table, others_table, columns) is not None
-        source = other.request.source
-        if not isinstance(source, Result):
-            return is_selection
-        if layer.request.source is source:
-            return True
-        # A finished result cannot follow the options of a layer that would run its own check.
-        checked_table = others_table if is_selection else table
-        return not layer.request.options and is_table_of(cast(ResultWithRecords, source), checked_table)
-
-    def for_marks(self, result: Result) -> Result:
-        """Give the result with its strata under the names that they have in marks."""
-        if result not in self._results_for_marks:
-            self._results_for_marks[result] = _with_private_strata(result)
-        return self._results_for_marks[result]
 
 
 class Binding:
@@ -171,6 +64,8 @@ class Binding:
         self.result = self._result_split_by(self._split_columns)
         self.keys = (*self.result.stratum_keys, *stat.panel_keys)
         self._refuse_unknown_splits()
+        if layer.leader is None:
+            self.group_columns |= self._styles_by_strata()
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -241,6 +136,14 @@ class Binding:
         plot_input = PlotInput(self._table, self._shared.plot_table, self.input_columns)
         return self._shared.result(self._definition, self._layer.request, plot_input, by)
 
+    def _styles_by_strata(self) -> dict[str, str]:
+        """Give the styles of records that show strata which the check has anyway. These need no panels."""
+        return {
+            aesthetic: column
+            for aesthetic, column in self._layer.styles.items()
+            if aesthetic in GROUPING_AES and isinstance(column, str) and column in self.result.strata
+        }
+
     def _refuse_unknown_splits(self) -> None:
         names = [key.name for key in self.keys]
         for column in self._split_columns:
@@ -254,7 +157,7 @@ class Binding:
     def name_in_marks(self, column: str) -> str:
         """Give the name that a column of the plot, or a key, has in marks."""
         keys_by_name = {key.name: key for key in self.keys}
-        return _name_in_marks(keys_by_name[self.key_name(column)])
+        return private_name(keys_by_name[self.key_name(column)])
 
     def marks(self, pooled: Sequence[str] = ()) -> Marks:
         """Give the marks of the stat's part. For a margin, the check runs again without `pooled` columns."""
@@ -266,37 +169,16 @@ class Binding:
                 raise InputError(f"A margin cannot pool {pooled[0]} here. Name the other facets in margins=.")
         marks = self._definition.part.marks(self._shared.for_marks(result))
         if self._layer.shows_records and self._table is not self._own_table:
-            is_selected = self._own_rows(marks.table) >= 0
+            is_selected = self.records.rows_of(marks.table) >= 0
             marks = replace(marks, table=marks.table[is_selected])
         return marks
 
-    def _knows_rows_of_records(self) -> bool:
-        """A finished result may have come from another table than the plot's."""
+    @property
+    def records(self) -> RecordSource:
+        """The way from the result's records to the layer's table, for a part that shows records."""
         is_finished = isinstance(self._layer.request.source, Result)
-        return not is_finished or is_table_of(cast(ResultWithRecords, self.result), self._table)
-
-    def _own_rows(self, marks: pd.DataFrame) -> Ints:
-        """Give the row of the layer's own table behind each mark of a record, or -1 where it has none."""
         result = cast(ResultWithRecords, self.result)
-        if not self._knows_rows_of_records():
-            raise InputError(
-                "To select or style a result's records by any column, give the table that was checked as the"
-                " plot's data, or as the layer's."
-            )
-        selected_rows = rows_in(self._own_table, self._table, [])
-        own_row_of = np.full(len(self._table), -1)
-        own_row_of[selected_rows] = np.arange(len(self._own_table))
-        own_rows: Ints = own_row_of[result.record_rows[result.records.index.get_indexer(marks.index)]]
-        return own_rows
-
-    def record_values(self, mapped: object, marks: pd.DataFrame, plot: ggplot) -> pd.Series:
-        """Evaluate a mapping for the marks of records. The check does not run again, so no number changes."""
-        result = cast(ResultWithRecords, self.result)
-        if isinstance(mapped, str) and mapped in result.records and not self._knows_rows_of_records():
-            return result.records[mapped].loc[marks.index]
-        own_rows = self._own_rows(marks)
-        values = internals.evaluate_in(self._own_table.reset_index(drop=True), mapped, plot)
-        return values.take(own_rows)
+        return RecordSource(result, self._table, self._own_table, is_finished=is_finished)
 
     def key_rows(self) -> pd.DataFrame:
         """Give one row for each combination of the keys that the layer draws.

@@ -22,7 +22,7 @@ from predcheck.grammar.layers import dodging
 from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.aesthetics import is_constant, kind_of
 from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest, agreed
-from predcheck.grammar.layers.binding import Binding, SharedWork, distinct_levels
+from predcheck.grammar.layers.binding import Binding, distinct_levels
 from predcheck.grammar.layers.default_scales import DefaultScales
 from predcheck.grammar.layers.definition import StatDefinition
 from predcheck.grammar.layers.facets import add_panels, provide_facet
@@ -33,6 +33,7 @@ from predcheck.grammar.layers.looks import PlotLooks
 from predcheck.grammar.layers.mapping import LayerMapping
 from predcheck.grammar.layers.parts import ENTRY, SERIES, Entry, Marks
 from predcheck.grammar.layers.positions import POSITION_AES, held_within_limits, onto_axes, restore_positions
+from predcheck.grammar.layers.shared_work import SharedWork
 
 _KEY_ROW = "_key_row"
 """The number of a key row. It is mapped as an aesthetic, since plotnine keeps no other column."""

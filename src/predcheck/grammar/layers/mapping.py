@@ -58,7 +58,6 @@ class LayerMapping:
 
         stated = layer.inherited_mapping(plot)
         starting = internals.starting_values(stated)
-        computed = internals.computed_values(stated)
         # A part that keeps its look, such as the imputed values, takes no style from the plot's mapping.
         styling = stated if self._part.follows_groups else layer.stated_mapping
         self._record_styles = {name: value for name, value in request.styles.items() if name in styling}
@@ -68,22 +67,31 @@ class LayerMapping:
             if aesthetic in GROUPING_AES and isinstance(value, str) and is_constant(value)
         }
         """Quoted constants. Each names the layer's marks as one group, such as one of two models."""
-
-        # The user's other mappings, such as after_stat(...), are plotnine's to evaluate.
-        ours = {*request.stat.INPUT_AES, *request.styles, *self._names}
-        ours.update(name for name in GROUPING_AES if name in starting and not is_constant(starting[name]))
-        # What else the plot maps is about its own table, and so for its other layers.
-        ours.update(name for name in starting if name not in (*GROUPING_AES, *layer.stated_mapping))
-        self.mapping: dict[str, Any] = {}
-        for aesthetic in self._mappable_aes & stated.keys():
-            if aesthetic not in ours:
-                self.mapping[aesthetic] = stated[aesthetic]
-            elif aesthetic in computed:
-                self.mapping[aesthetic] = after_stat(computed[aesthetic])
+        self.mapping = self._left_to_plotnine(request)
         self.computed_groups = {name for name in GROUPING_AES if name in self.mapping}
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    def _left_to_plotnine(self, request: LayerRequest) -> dict[str, Any]:
+        """Give what the user maps that is no input, group or style of records, such as `after_stat(...)`."""
+        stated = self._layer.inherited_mapping(self._plot)
+        computed = internals.computed_values(stated)
+        handled = {*request.stat.INPUT_AES, *request.styles, *self._names}
+        for aesthetic, value in internals.starting_values(stated).items():
+            if aesthetic in GROUPING_AES:
+                if not is_constant(value):
+                    handled.add(aesthetic)
+            elif aesthetic not in self._layer.stated_mapping:
+                handled.add(aesthetic)  # It is about the plot's table, and so meant for other layers.
+
+        mapping = {}
+        for aesthetic in self._mappable_aes & stated.keys():
+            if aesthetic not in handled:
+                mapping[aesthetic] = stated[aesthetic]
+            elif aesthetic in computed:
+                mapping[aesthetic] = after_stat(computed[aesthetic])
+        return mapping
 
     def _can_show(self, aesthetic: str) -> bool:
         has_own_fill = "fill" in self._layer.constants
@@ -100,11 +108,10 @@ class LayerMapping:
         columns = {**group_columns, **self._names}
         scale_of = scales_for(columns, self._plot, self._scales)
         self._groups.claimed = set(scale_of)
-        self._record_styles = {
-            name: value
-            for name, value in self._record_styles.items()
-            if not (isinstance(value, str) and value == columns.get(name)) and self._can_show(name)
-        }
+        for aesthetic, value in list(self._record_styles.items()):
+            is_a_group = isinstance(value, str) and value == columns.get(aesthetic)
+            if is_a_group or not self._can_show(aesthetic):
+                del self._record_styles[aesthetic]
         if not self._part.follows_groups:
             return
 
@@ -118,8 +125,7 @@ class LayerMapping:
             if aesthetic in styled or not self._shows_group(aesthetic, is_mapped=aesthetic in columns):
                 continue
             if is_constant(column):
-                name = internals.evaluate_in(key_rows.iloc[:1].assign(_row=0), column, self._plot).iloc[0]
-                groups = pd.Series(name, key_rows.index)
+                groups = internals.evaluate_in(key_rows.assign(_row=0), column, self._plot)
             elif binding.name_in_marks(column) in marks:
                 groups = key_rows[column]
             else:  # The marks are shared by all groups, as the observed curve of several models is.
@@ -127,11 +133,8 @@ class LayerMapping:
             self._map_key_column(aesthetic, scale, groups)
 
             model_key = binding.result.model_key
-            if (
-                model_key is not None
-                and binding.key_name(column) == model_key.name
-                and scale in PARTNER_COLOUR
-            ):
+            are_models = model_key is not None and binding.key_name(column) == model_key.name
+            if are_models and scale in PARTNER_COLOUR:
                 self._groups.models = pd.Categorical(groups).categories
                 self._groups.model_scale = scale
 
@@ -159,7 +162,7 @@ class LayerMapping:
         """Give the marks of records a column for each aesthetic that styles them."""
         columns = {}
         for aesthetic, mapped in self._record_styles.items():
-            values = binding.record_values(mapped, marks, self._plot)
+            values = binding.records.values(mapped, marks, self._plot)
             has_few_levels = values.nunique() <= len(GROUP_COLOURS)
             if self._scales.is_discrete(aesthetic, has_few_levels=has_few_levels):
                 values = values.astype("category")
@@ -226,7 +229,7 @@ class LayerMapping:
         if self._layer.is_in_legend() and self.marks.kind != "margin":
             legend.add(self._layer, self.marks, marks)
 
-        # The rest is for the groups that plotnine's own legends list.
+        # The rest is for the groups that plotnine's own legends list, whose keys have only a colour.
         def completed(key: pd.Series) -> pd.Series:
             model = model_of_colour.get(key.get(model_scale))
             followed: pd.Series = self.with_followers(key)

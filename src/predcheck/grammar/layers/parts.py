@@ -36,36 +36,12 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Legend:
-    """An aesthetic that follows a computed column, unless the user maps or sets it."""
-
-    column: str
-    values: Mapping[str, str]
-    title: str = ""
-
-
-@dataclass(frozen=True)
 class Marks:
     """Rows to draw: the result's keys, positions in the data's units, and perhaps a `series`."""
 
     table: pd.DataFrame
-    entries: Any = ()
-
-    def __post_init__(self) -> None:
-        if isinstance(self.entries, Mapping):
-            ((aesthetic, legend),) = self.entries.items()
-            entries = [
-                Entry(
-                    level,
-                    f"{level}, {legend.title}".strip(", "),
-                    {aesthetic: value},
-                    {aesthetic: level},
-                    legend.title or None,
-                )
-                for level, value in legend.values.items()
-            ]
-            object.__setattr__(self, "table", self.table.assign(**{ENTRY: self.table[legend.column]}))
-            object.__setattr__(self, "entries", entries)
+    entries: Sequence[Entry] = ()
+    """Every kind of mark that the part can draw. Without any, its marks go by the part's name."""
 
 
 @dataclass(frozen=True)
@@ -91,11 +67,6 @@ def with_entry(table: pd.DataFrame, entry: Entry) -> Marks:
 def with_entries(table: pd.DataFrame, names: ArrayLike, entries: Sequence[Entry]) -> Marks:
     """Give marks of several kinds. `names` has the name of each row's entry."""
     return Marks(table.assign(**{ENTRY: np.asarray(names, object)}), tuple(entries))
-
-
-def with_legend_entry(table: pd.DataFrame, entry: str, **look: str) -> Marks:
-    """Give marks that have one entry in a legend, as in `with_legend_entry(rows, "Observed", shape="o")`."""
-    return with_entry(table, Entry(entry, entry, look, dict.fromkeys(look, entry)))
 
 
 def switched_on(switches: Mapping[str, bool]) -> list[str]:

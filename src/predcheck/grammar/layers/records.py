@@ -4,9 +4,12 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from plotnine import ggplot
 
 from predcheck.arrays import Ints
+from predcheck.errors import InputError
 from predcheck.grammar.layers.definition import PLOT_ROW
+from predcheck.grammar.layers.plotnine_internals import evaluate_in
 
 
 class ResultWithRecords(Protocol):
@@ -50,3 +53,42 @@ def is_table_of(result: ResultWithRecords, table: pd.DataFrame) -> bool:
         return False
     x = pd.to_numeric(table[x_name].iloc[result.record_rows], errors="coerce")
     return bool(np.allclose(x.to_numpy(float), result.records["x"].to_numpy(float)))
+
+
+class RecordSource:
+    """Finds the records of a result in a layer's table, which is the checked table or a selection from it."""
+
+    def __init__(
+        self,
+        result: ResultWithRecords,
+        checked_table: pd.DataFrame,
+        layer_table: pd.DataFrame,
+        *,
+        is_finished: bool,
+    ) -> None:
+        self._result = result
+        self._checked_table = checked_table
+        self._layer_table = layer_table
+        # A finished result may have come from another table than the plot's.
+        self._can_trace = not is_finished or is_table_of(result, checked_table)
+
+    def rows_of(self, marks: pd.DataFrame) -> Ints:
+        """Give the row of the layer's table behind each mark, or -1 where it has none."""
+        if not self._can_trace:
+            raise InputError(
+                "To select or style a result's records by any column, give the table that was checked as the"
+                " plot's data, or as the layer's."
+            )
+        layer_row_of = np.full(len(self._checked_table), -1)
+        layer_row_of[rows_in(self._layer_table, self._checked_table, [])] = np.arange(len(self._layer_table))
+        record_numbers = self._result.records.index.get_indexer(marks.index)
+        rows: Ints = layer_row_of[self._result.record_rows[record_numbers]]
+        return rows
+
+    def values(self, mapped: object, marks: pd.DataFrame, plot: ggplot) -> pd.Series:
+        """Evaluate a mapping for the marks. The check does not run again, so no number changes."""
+        records = self._result.records
+        if not self._can_trace and isinstance(mapped, str) and mapped in records:
+            return records[mapped].loc[marks.index]
+        rows = self.rows_of(marks)
+        return evaluate_in(self._layer_table.reset_index(drop=True), mapped, plot).take(rows)
