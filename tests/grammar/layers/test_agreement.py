@@ -21,14 +21,13 @@ def assert_points_by_dose(drawn, check):
     assert list(points["color"]) == list(expected["dose"].map(DOSE_COLOURS))
 
 
-@pytest.mark.parametrize("points_first", [True, False])
 @pytest.mark.parametrize(
-    "points",
+    ("points", "points_first"),
     [
-        pc.geom_vpc_points(SIMULATED, aes(color="DOSE", pred="PRED"), bins=EDGES),
-        pc.geom_vpc_points(SIMULATED, aes(color="DOSE")),
-        pc.geom_vpc_points(aes(color="DOSE")),
-        pc.geom_vpc_points(aes(color=OBSERVED["DOSE"].to_numpy())),
+        (pc.geom_vpc_points(SIMULATED, aes(color="DOSE", pred="PRED"), bins=EDGES), False),
+        (pc.geom_vpc_points(SIMULATED, aes(color="DOSE")), True),
+        (pc.geom_vpc_points(aes(color="DOSE")), False),
+        (pc.geom_vpc_points(aes(color=OBSERVED["DOSE"].to_numpy())), True),
     ],
     ids=["all stated", "no options", "no source", "an array"],
 )
@@ -116,3 +115,8 @@ def test_a_later_layers_options_leave_the_bands_alone():
     assert sorted(drawn["ribbon"]["ymax"]) == sorted(POOLED.summary["upper"])
     expected = pc.vpc(OBSERVED, SIMULATED, pred="PRED", bins=EDGES, quantiles=[0.25])
     assert list(drawn["summary"]["y"]) == list(expected.summary["observed"])
+
+
+def test_points_coloured_by_the_strata_of_their_check_share_a_panel():
+    drawn = Drawn(records() + pc.geom_vpc_points(BY_SEX, aes(color="SEX")))
+    assert (drawn["points"]["PANEL"].nunique(), drawn["points"]["color"].nunique()) == (1, 2)

@@ -176,7 +176,7 @@ case(
 case(
     "colour and shape of one column",
     lambda: records(color="SEX", shape="SEX") + vpc_layers(),
-    lambda drawn: has_bands(drawn, by="SEX") and drawn.keys["Male"][1].get_marker() == "^",
+    lambda drawn: has_bands(drawn, by="SEX") and drawn.keys["Male"][0].get_marker() == "^",
 )
 case(
     "models in panels",
@@ -325,7 +325,7 @@ case(
 case(
     "an event VPC's ribbon",
     lambda: event_plot() + pc.stat_event_vpc(events().simulated, geom="ribbon"),
-    lambda drawn: list(drawn["ribbon"]["ymin"]) == list(pc.event_vpc(*events()).summary["lower"]),
+    lambda drawn: list(drawn["summary"]["ymin"]) == list(pc.event_vpc(*events()).summary["lower"]),
 )
 case(
     "one minus survival",
@@ -352,14 +352,14 @@ with_models("flipped", p9.coord_flip(), lambda drawn: drawn.figure.axes[0].get_x
 
 
 def has_sloping_bands(drawn):
-    """Whether no edge of a band has a step, in a plot with a transformed x."""
+    """Whether no edge of a band has a step, in transformed coordinates."""
     bands = drawn.figure.axes[0].findobj(PolyCollection)
     outlines = [path.vertices for band in bands for path in band.get_paths()]
     rises = [np.sort(np.abs(np.diff(outline[:, 1])))[-5] / np.ptp(outline[:, 1]) for outline in outlines]
     return rises and max(rises) < 0.05
 
 
-with_the_vpc("transformed coordinates", p9.coord_trans(y="log10"), has_sloping_bands)
+with_the_vpc("transformed coordinates", p9.coord_trans(y="log1p"), has_sloping_bands)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -36,6 +36,8 @@ def usual_width(places: Sequence[Floats], n_groups: int) -> float:
 def dodged(marks: pd.DataFrame, axis: str, n_groups: int, width: float) -> pd.DataFrame:
     """Move each group to the middle of its share of the width, as `position_dodge` does."""
     shift = width * ((marks[SLOT] + 0.5) / n_groups - 0.5)
+    if axis == "y":  # Rows are read from the top down.
+        shift = -shift
     if "yend" in marks:  # A line across the whole panel, such as a bin's edge, stays where it is.
         shift = shift.where(np.isfinite(marks["yend"]), 0)
     positions = [aesthetic for aesthetic in POSITIONS_BY_AXIS[axis] if aesthetic in marks]

@@ -61,5 +61,4 @@ class LayerKeywords(TypedDict, total=False):
     # Parameters of the counts, the numbers at risk and the panel of censored fractions.
     heading: str | None
     prefix: str
-    stagger: bool
     share: float

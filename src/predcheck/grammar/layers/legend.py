@@ -3,6 +3,7 @@
 Each key is drawn with the aesthetics of a mark that is in the plot, so none can be blank or out of date.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,7 @@ from matplotlib.offsetbox import DrawingArea
 from plotnine import ggplot
 
 from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.aesthetics import GeomKind
 from predcheck.grammar.layers.groups import level_column
 from predcheck.grammar.layers.legend_layout import LegendKey, Section, draw_sections
 from predcheck.grammar.layers.looks import LayerMarks, PlotLooks
@@ -38,6 +40,16 @@ class _Glyph:
 
     layer: internals.SteppedLayer
     look: Look
+
+
+@dataclass(frozen=True)
+class _ListedEntry:
+    entry: Entry
+    kind: GeomKind
+    label: str
+    place: tuple[int, ...]
+    """What sorts it among the others."""
+    glyph: _Glyph
 
 
 _Keys = list[tuple[str, list[_Glyph]]]
@@ -102,21 +114,33 @@ class PlotLegend:
             sections.append((title, keys))
         return [(title, keys) for title, keys in sections if keys]
 
-    def _entry_keys(self) -> _Keys:
-        glyphs_by_label: dict[str, dict[str, _Glyph]] = {}
-        places: dict[str, tuple[int, ...]] = {}
+    def _listed_entries(self) -> list[_ListedEntry]:
+        """Give the entries that have marks and a wording, in the order in which they are drawn."""
+        listed = []
         for layer_number, samples in enumerate(self._samples):
             for entry in samples.marks.drawn_entries:
                 label = self._looks.label(samples.marks, entry)
-                rows = [row for row in samples.rows if row[ENTRY] == entry.name]
                 place = self._place(samples.marks, entry, layer_number)
-                if label is None or place is None or not rows:
-                    continue
-                glyph = _Glyph(samples.layer, _without_group_colours(rows[0], samples.marks))
-                # A key has one line, one band and one point at most.
-                glyphs_by_label.setdefault(label, {}).setdefault(samples.marks.kind, glyph)
-                places[label] = min(place, places.get(label, place))
-        labels = sorted(places, key=places.__getitem__)
+                rows = [row for row in samples.rows if row[ENTRY] == entry.name]
+                if label is not None and place is not None and rows:
+                    glyph = _Glyph(samples.layer, _without_group_colours(rows[0], samples.marks))
+                    listed.append(_ListedEntry(entry, samples.marks.kind, label, place, glyph))
+        return listed
+
+    def _entry_keys(self) -> _Keys:
+        entries = self._listed_entries()
+        glyphs_by_label: dict[str, dict[GeomKind, _Glyph]] = defaultdict(dict)
+        with_own_keys = []
+        for listed in entries:
+            # An entry that the user words or lists is wanted for itself.
+            may_join = listed.label == listed.entry.label and self._looks.stated.listed_marks is None
+            hosts = [host for host in entries if may_join and host.entry.name in listed.entry.drawn_within]
+            if not hosts:
+                with_own_keys.append(listed)
+            for host in hosts or [listed]:  # A key has one line, one band and one point at most.
+                glyphs_by_label[host.label].setdefault(listed.kind, listed.glyph)
+        in_order = sorted(with_own_keys, key=lambda listed: listed.place)
+        labels = dict.fromkeys(listed.label for listed in in_order)
         return [(label, list(glyphs_by_label[label].values())) for label in labels]
 
     def _place(self, marks: LayerMarks, entry: Entry, layer_number: int) -> tuple[int, ...] | None:
@@ -128,9 +152,13 @@ class PlotLegend:
         if listed is not None:
             numbers = [listed.index(name) for name in (entry.name, marks.part_name) if name in listed]
             return (numbers[0],) if numbers else None
-        if marks.kind == "line":
-            return (0, -layer_number)
-        return (1 if marks.kind == "band" else 2, layer_number)
+        is_line = marks.kind == "line"
+        return (
+            entry.comes_last,
+            not is_line,
+            marks.kind != "band",
+            -layer_number if is_line else layer_number,
+        )
 
     def _group_glyphs(self, levels: Mapping[str, object]) -> list[_Glyph]:
         """Give a group's band, its topmost line and its point, from its level on each of its scales."""

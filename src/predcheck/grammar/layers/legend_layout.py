@@ -171,10 +171,11 @@ def _rows_side_by_side(grids: Sequence[_Grid], room: float, most_rows: int) -> i
 
 
 def _arranged(grids: Sequence[_Grid], room: float) -> list[Artist]:
-    """Set the sections side by side, or one under another if that takes fewer rows."""
+    """Set the sections side by side, or one under another if that is less tall or leaves fewer gaps."""
     rows_if_stacked = [grid.fewest_rows(room) for grid in grids]
     n_rows = _rows_side_by_side(grids, room, most_rows=sum(rows_if_stacked))
-    if n_rows is None:
+    is_as_tall = n_rows == sum(rows_if_stacked)
+    if n_rows is None or (is_as_tall and any(grid.n_keys % n_rows for grid in grids[1:])):
         return [grid.packed(rows) for grid, rows in zip(grids, rows_if_stacked, strict=True)]
     blocks = [grid.packed(n_rows) for grid in grids]
     return [HPacker(children=blocks, align="top", sep=_BETWEEN_SECTIONS, pad=0)]
@@ -193,9 +194,13 @@ class LegendBox(VPacker):
 
     def get_bbox(self, renderer: RendererBase) -> Bbox:
         plot_width = round(_in_points(self._style.plot_box.width, renderer))
-        if plot_width != self._fitted_width:
-            self._fitted_width = plot_width
-            self._fit(plot_width, renderer)
+        # At another resolution text may be a little wider, but a laid-out legend should keep its rows.
+        if plot_width == self._fitted_width:
+            box = super().get_bbox(renderer)
+            if _in_points(box.width, renderer) <= plot_width:
+                return box
+        self._fitted_width = plot_width
+        self._fit(plot_width, renderer)
         return super().get_bbox(renderer)
 
     def _fit(self, plot_width: float, renderer: RendererBase) -> None:

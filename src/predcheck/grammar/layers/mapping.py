@@ -156,6 +156,7 @@ class LayerMapping:
         self.key_columns[_value_column(scale)] = groups
         self.mapping[scale] = _value_column(scale)
         if aesthetic != "group":
+            internals.set_default_title(self._plot, scale, "")  # An array has no name.
             self._groups.scale_of[aesthetic] = scale
 
     def with_record_values(self, marks: pd.DataFrame, binding: Binding) -> pd.DataFrame:
@@ -178,6 +179,7 @@ class LayerMapping:
             self.mapping[aesthetic] = after_stat(_value_column(aesthetic))
             if aesthetic in internals.SCALED_AES:
                 self._groups.scale_of[aesthetic] = aesthetic
+                internals.set_default_title(self._plot, aesthetic, "")  # An array has no name.
 
     def describe_marks(self, entries: Sequence[Entry], marks: pd.DataFrame) -> None:
         """Set `marks`, now that the mapping is complete."""

@@ -33,6 +33,10 @@ class Entry:
     """The level that it is in a user's own scale of each aesthetic, as in {"linetype": "Observed"}."""
     label_among_groups: str | None = None
     """Its wording where its colour no longer tells it from the part's other entries."""
+    drawn_within: Sequence[str] = ()
+    """The entries whose keys it joins, as a line does its band's. It has its own only if they have none."""
+    comes_last: bool = False
+    """Whether its key goes after all others, rather than with those of its kind."""
 
 
 @dataclass(frozen=True)

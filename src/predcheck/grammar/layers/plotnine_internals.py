@@ -270,6 +270,9 @@ class DiscreteScale:
 
     def value_of(self, level: object) -> Any:
         """Give a level's colour, line type or the like, or None if the scale has none for it."""
+        palette = self._scale.palette(1)
+        if isinstance(palette, dict):
+            return palette.get(level)
         (value,) = self._scale.map(pd.Series([level]))
         is_missing = value is self._scale.na_value or (isinstance(value, float) and np.isnan(value))
         return None if is_missing else value
@@ -295,7 +298,7 @@ class InertScale(scale_discrete):
         """Join the plot's scales, under a name of its own so that it takes the place of no other."""
         added = copy(self)
         n_earlier = len(scales_of_type(plot, type(self)))
-        added.aesthetics = [f"{self.aesthetics[0]}_{n_earlier}"]
+        added.aesthetics = [f"{self.aesthetics[0]}_{n_earlier}"]  # type: ignore[list-item]
         plot.scales.append(added)
 
 
