@@ -201,7 +201,7 @@ _PARTS = FigureParts(
 
 def _figure(result: CalibrationResult, settings: FigureSettings, panels: Panels) -> ggplot:
     design = Design(
-        subtitle=cohort_subtitle(result, "Calibration of the"),
+        subtitle=cohort_subtitle(result, settings, "Calibration of the"),
         # In a grid, x and y can be equal in every panel only if all panels share them.
         free_axes=() if settings.grid else {"x", "y"},
         shape=PanelShape(in_sets_of=panels.n_levels(STATE), is_square=True),

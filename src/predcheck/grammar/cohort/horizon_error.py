@@ -316,7 +316,7 @@ def _lines_at_risk(result: HorizonResult, settings: FigureSettings, panels: Pane
 
 def _error_figure(result: HorizonResult, settings: FigureSettings, panels: Panels) -> ggplot:
     design = Design(
-        subtitle=cohort_subtitle(result, "Error in the predicted"),
+        subtitle=cohort_subtitle(result, settings, "Error in the predicted"),
         shape=PanelShape(
             least_width=_LEAST_PANEL_INCHES, in_sets_of=panels.n_levels(STATE), margins=_DIRECTIONS_INCHES
         ),
@@ -328,7 +328,7 @@ def _error_figure(result: HorizonResult, settings: FigureSettings, panels: Panel
 
 def _curves_figure(result: HorizonResult, settings: FigureSettings, panels: Panels) -> ggplot:
     design = Design(
-        subtitle=cohort_subtitle(result, "Observed and predicted"),
+        subtitle=cohort_subtitle(result, settings, "Observed and predicted"),
         shape=PanelShape(least_width=_LEAST_PANEL_INCHES, in_sets_of=panels.n_levels(STATE)),
         n_legend_keys=4,
         n_lines_under_axis=_lines_at_risk(result, settings, panels),

@@ -121,7 +121,7 @@ _PARTS = FigureParts(
 def _figure(result: ResidualResult, settings: FigureSettings, panels: Panels) -> ggplot:
     design = Design(
         x_title=settings.x_title(result.options.covariate),
-        subtitle=cohort_subtitle(result, "Error in the predicted"),
+        subtitle=cohort_subtitle(result, settings, "Error in the predicted"),
         shape=PanelShape(in_sets_of=panels.n_levels(STATE)),
         units={HORIZON: result.options.time_unit},
     )

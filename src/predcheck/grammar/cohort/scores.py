@@ -126,7 +126,7 @@ def _panels(result: ScoresResult, settings: FigureSettings) -> Panels:
 
 def _figure(result: ScoresResult, settings: FigureSettings, panels: Panels) -> ggplot:
     design = Design(
-        subtitle=cohort_subtitle(result, "Scores of the predicted"),
+        subtitle=cohort_subtitle(result, settings, "Scores of the predicted"),
         shape=PanelShape(in_sets_of=len(_SCORE_NAMES)),
         n_legend_keys=1,
     )

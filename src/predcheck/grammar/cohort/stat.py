@@ -113,11 +113,11 @@ def _horizon_ticks(horizons: Floats, unit: str | None) -> list[float]:
     round_ticks = [tick for tick in round_times((first, last), unit=unit) if first <= tick <= last]
     if len(round_ticks) > 1 and np.isin(round_ticks, horizons).all():
         return round_ticks
-    ticks = [last]
-    for horizon in horizons[::-1]:
-        if ticks[0] - horizon > smallest_gap:
-            ticks.insert(0, horizon)
-    return ticks
+    ticks = [first]
+    for horizon in horizons:
+        if horizon - ticks[-1] > smallest_gap and last - horizon > smallest_gap:
+            ticks.append(horizon)
+    return [*ticks, last]
 
 
 def _predictions(plot_input: PlotInput) -> Predictions:

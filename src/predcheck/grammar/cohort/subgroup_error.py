@@ -165,7 +165,7 @@ _PARTS = FigureParts(stat_subgroup_error, ["zero", "bars", "points"], has_subtit
 
 def _figure(result: SubgroupResult, settings: FigureSettings, panels: Panels) -> ggplot:
     design = Design(
-        subtitle=cohort_subtitle(result, "Error in the predicted"),
+        subtitle=cohort_subtitle(result, settings, "Error in the predicted"),
         scale_arguments={"y": _row_scale(result, settings)},
         shape=PanelShape(
             least_width=_LEAST_PANEL_INCHES,

@@ -25,7 +25,7 @@ from predcheck.grammar.layers.keywords import Layers, PlotComponent
 from predcheck.grammar.layers.stat import CheckStat
 
 _INCHES_PER_LEGEND_KEY = 1.6
-_INCHES_OF_A_SUBTITLE = 5
+_CHARACTERS_PER_INCH = 16
 _SHORT_LEGEND_KEY_POINTS = 13
 
 
@@ -74,7 +74,7 @@ def assemble_figure(
         design.shape,
         settings,
         has_free_y="y" in free_axes,
-        n_lines_of_text=_lines_of_text(result, settings, design, has_subtitle=bool(subtitle)),
+        n_lines_of_text=_lines_of_text(result, settings, design, subtitle),
     )
     x_axis, y_axis = _axes(parts, result, settings, design)
 
@@ -93,14 +93,14 @@ def assemble_figure(
     return plot
 
 
-def _lines_of_text(result: Result, settings: FigureSettings, design: Design, *, has_subtitle: bool) -> int:
+def _lines_of_text(result: Result, settings: FigureSettings, design: Design, subtitle: str | None) -> int:
     """Estimate the lines of the subtitle, the legend and any table under the axis."""
     n_lines = design.n_lines_under_axis
     if LEGEND not in settings.hide:
         n_keys = design.n_legend_keys + len(model_names(result))
         n_lines += ceil(n_keys / max(settings.width // _INCHES_PER_LEGEND_KEY, 1))
-    if has_subtitle:
-        n_lines += ceil(_INCHES_OF_A_SUBTITLE / settings.width)
+    for line in (subtitle or "").splitlines():
+        n_lines += ceil(len(line) / (_CHARACTERS_PER_INCH * settings.width))
     return n_lines
 
 

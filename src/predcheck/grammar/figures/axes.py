@@ -1,13 +1,14 @@
 """The scales of a finished figure's axes: their limits, their ticks and the ticks' labels."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from mizani.breaks import breaks_extended
+from mizani.labels import label_number
 from plotnine import scale_x_continuous, scale_y_continuous
 
 from predcheck.errors import InputError
@@ -56,7 +57,16 @@ def round_times(limits: Limits, *, unit: str | None, most: int = _MOST_TICKS) ->
 
 def plain_numbers(breaks: Sequence[float]) -> list[str]:
     """Write 0.001 and 1000 in full, without the rounding errors of a power of ten."""
-    return [label(float(f"{value:.6g}")) for value in breaks]
+    return _with_true_minus(label(float(f"{value:.6g}")) for value in breaks)
+
+
+def _aligned_numbers(breaks: Sequence[float]) -> list[str]:
+    """Write numbers to the same decimal place, as suits a column of them."""
+    return _with_true_minus(label_number()(np.asarray(breaks)))
+
+
+def _with_true_minus(numbers: Iterable[str]) -> list[str]:
+    return [number.replace("-", "−") for number in numbers]
 
 
 class figure_x_scale(scale_x_continuous):
@@ -105,19 +115,16 @@ class Axis:
         arguments = {"minor_breaks": [], **self.usual}
         if self.is_log:
             arguments["trans"] = "log10"
-            arguments.setdefault("labels", plain_numbers)
             if callable(arguments.get("breaks")):  # It would space them for a linear axis.
                 del arguments["breaks"]
         elif self.name == "x" and "breaks" not in arguments:
             most = int(np.clip(inches / _INCHES_PER_TICK, _FEWEST_TICKS, _MOST_TICKS))
             arguments["breaks"] = partial(round_times, unit=time_unit_in(self.title), most=most)
-            arguments.setdefault("labels", plain_numbers)
+        arguments.setdefault("labels", plain_numbers if self.is_log or self.name == "x" else _aligned_numbers)
         if self.limits:
             arguments["limits"] = tuple(self.limits)
         if self.breaks:
             arguments["breaks"] = list(self.breaks)
-            if not callable(arguments.get("labels")):
-                arguments["labels"] = plain_numbers
         return arguments
 
     def scale(self, inches: float) -> Scale:

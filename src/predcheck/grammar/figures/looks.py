@@ -30,8 +30,14 @@ _PSN_LOOKS: Looks = {
     "points": {"color": PSN_BLUE, "fill": "none", "alpha": 0.6, "stroke": 0.3},
 }
 
-_NARROW_PANEL_INCHES = 2.2
-_IN_A_NARROW_PANEL: Looks = {"knots": {"size": 1.0}, "outside": {"size": 2.0}}
+_NARROW_PANEL_INCHES = 2.9
+"""Panels narrower than this, as in any single column, get smaller points."""
+_SMALLER_POINTS: Looks = {
+    "knots": {"size": 1.0},
+    "outside": {"size": 1.9, "stroke": 0.45},
+    "outside_envelope": {"size": 1.5, "stroke": 0.45},
+    "groups": {"size": 0.5},
+}
 
 
 def model_names(result: Result) -> list[str]:
@@ -48,7 +54,7 @@ def restyling(parts: FigureParts, result: Result, settings: FigureSettings, *, p
 
     all_looks = []
     if panel_width < _NARROW_PANEL_INCHES:
-        all_looks.append(_IN_A_NARROW_PANEL)
+        all_looks.append(_SMALLER_POINTS)
     if settings.style == "psn":
         all_looks.append(_PSN_LOOKS)
     if settings.colors or settings.legend:

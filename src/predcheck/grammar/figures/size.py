@@ -18,6 +18,8 @@ _X_AXIS = 0.5
 _TICK_LABELS = 0.3
 _STRIP_AND_GAP = 0.28
 _LINE_OF_TEXT = 0.17
+_NARROWEST_FOR_TWO_KEYS = 1.6
+"""The heading of a narrower panel takes a second line."""
 
 _MOST_ROWS = 3
 """Beyond these, sets of panels go two to a row if they can."""
@@ -99,6 +101,8 @@ class FigureSize:
         panel_height = max(min(panel_height, _HIGHEST_PANEL), shape.least_height)
 
         around_a_panel = shape.margins + (_STRIP_AND_GAP if panels.keys else 0)
+        if len(panels.keys) > 1 and panel_width < _NARROWEST_FOR_TWO_KEYS:
+            around_a_panel += _LINE_OF_TEXT
         around_all = _X_AXIS + _LINE_OF_TEXT * n_lines_of_text
         height = n_rows * (panel_height + type_scale * around_a_panel) + type_scale * around_all
         tallest = _TALLEST_ON_A_PAGE if panels.count <= PANELS_PER_PAGE else _TALLEST_THAT_PLOTNINE_SAVES

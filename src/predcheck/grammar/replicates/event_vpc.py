@@ -87,11 +87,12 @@ def _observed(result: EventResult) -> Marks:
 
 
 def _censored(result: EventResult) -> Marks:
-    """Mark the times of censoring."""
+    """Mark the times of censoring. A covariate's mean takes a step at each, which would hide its mark."""
     curve = _observed_curve(result)
-    is_marked = (curve["n_censored"] > 0) & curve["y"].notna()
+    if result.options.covariate:
+        curve = curve.iloc[:0]
     entry = Entry("censored", "Censored", {"shape": "|"}, scale_keys={"shape": "Censored"})
-    return with_entry(curve[is_marked], entry)
+    return with_entry(curve[curve["n_censored"] > 0], entry)
 
 
 def _on_the_grid(result: EventResult) -> pd.DataFrame:
@@ -229,7 +230,7 @@ def geom_event_vpc(
     simulated, mapping, data
         As for `stat_event_vpc`.
     marks : bool
-        Mark the times of censoring on the curve.
+        Mark the times of censoring on a Kaplan-Meier curve.
     at_risk : bool
         Write the numbers at risk under the axis.
     envelope : bool

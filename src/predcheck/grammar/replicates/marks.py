@@ -48,7 +48,7 @@ _OUTSIDE_INTERVAL = Entry(
 _OUTSIDE_ENVELOPE = Entry(
     "outside_envelope",
     "Outside the envelope",
-    {"shape": "D"},
+    {"shape": "D", "size": 2.1},
     scale_keys={"shape": "Outside the global envelope"},
 )
 
