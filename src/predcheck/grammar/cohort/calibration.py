@@ -90,13 +90,10 @@ def _axis_ends(result: CalibrationResult) -> pd.DataFrame:
 
 
 def _square(result: CalibrationResult) -> Marks:
-    """Give points that are not seen, but give both axes the same range.
-
-    The one at the least prediction does so for logarithmic axes, which drop the one below 0.
-    """
+    """Give two points that are not seen, but give both axes the same range."""
     panels = _axis_ends(result)
     foot = np.minimum(panels["axis_start"], _SPIKE_FOOT * panels["axis_end"])
-    places = (foot, panels["least_prediction"], panels["axis_end"])
+    places = (foot, panels["axis_end"])
     return Marks(pd.concat([panels.assign(x=place, y=place) for place in places]))
 
 

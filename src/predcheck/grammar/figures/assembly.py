@@ -6,7 +6,7 @@ from functools import partial
 from math import ceil
 from typing import Any
 
-from plotnine import element_blank, ggplot, labs, theme
+from plotnine import element_blank, element_text, ggplot, labs, theme
 
 from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
@@ -26,7 +26,10 @@ from predcheck.grammar.layers.stat import CheckStat
 
 _INCHES_PER_LEGEND_KEY = 1.6
 _CHARACTERS_PER_INCH = 16
-_SHORT_LEGEND_KEY_POINTS = 13
+
+# With these, a VPC's legend has two columns at a width of 85 mm.
+_SHORT_LEGEND_KEY_POINTS = 12
+_SMALL_LEGEND_TEXT = 0.83
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +126,10 @@ def _theme(settings: FigureSettings, design: Design, size: FigureSize) -> theme:
     figure_theme = theme_predcheck(font_points(settings), **family)
     figure_theme += theme(figure_size=(settings.width, size.height), plot_title_position="plot")
     if is_single_column(settings):
-        figure_theme += theme(legend_key_width=_SHORT_LEGEND_KEY_POINTS)
+        figure_theme += theme(
+            legend_key_width=_SHORT_LEGEND_KEY_POINTS,
+            legend_text=element_text(size=_SMALL_LEGEND_TEXT * font_points(settings)),
+        )
     if design.shape.is_square:
         figure_theme += theme(aspect_ratio=1)
     if LEGEND in settings.hide:

@@ -76,7 +76,7 @@ class FigureSettings(Options):
         {}, description="A colour for a part, a legend entry or a model, such as observed=red."
     )
     legend: _TextByName = Field(
-        {}, description="New words for a legend entry or a model, such as observed=Data."
+        {}, description="Words for a legend entry or a model, such as observed=Data. Empty ones drop its key."
     )
     font: str | None = Field(None, description="The name of an installed font.")
     font_size: float | None = Field(None, ge=4, le=40, description="The size of the axis titles, in points.")

@@ -1,7 +1,7 @@
 """The columns, height and type size that suit a figure's width. All lengths are in inches."""
 
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil
 from typing import Self
 
 from predcheck.grammar.figures.recipe import PANELS_PER_PAGE, Panels
@@ -23,9 +23,12 @@ _NARROWEST_FOR_TWO_KEYS = 1.6
 
 _MOST_ROWS = 3
 """Beyond these, sets of panels go two to a row if they can."""
+_MOST_COLUMNS = 8
+_MOST_ROWS_THAT_SAVE = 16
 _PANEL_ASPECT = 0.72
 _STACKED_PANEL_ASPECT = 0.52
 _LOWEST_PANEL = 1.2
+_LOWEST_SQUEEZED_PANEL = 0.9
 _LOWEST_LONE_ROW = 2.2
 _HIGHEST_PANEL = 3.3
 _TALLEST_ON_A_PAGE = 7.8
@@ -91,26 +94,32 @@ class FigureSize:
         room -= type_scale * between_columns * (n_columns - 1)
         panel_width = max(room / n_columns, _TICK_LABELS)
 
-        panel_height = panel_width
-        if not shape.is_square:
-            panel_height = max(_PANEL_ASPECT * panel_width, _LOWEST_PANEL)
-            if n_rows == 1:  # There is height to spare.
-                panel_height = max(panel_height, _LOWEST_LONE_ROW)
-            elif n_columns == 1:  # A stack of panels soon fills a page.
-                panel_height = max(_STACKED_PANEL_ASPECT * panel_width, _LOWEST_PANEL)
-        panel_height = max(min(panel_height, _HIGHEST_PANEL), shape.least_height)
-
         around_a_panel = shape.margins + (_STRIP_AND_GAP if panels.keys else 0)
         if len(panels.keys) > 1 and panel_width < _NARROWEST_FOR_TWO_KEYS:
             around_a_panel += _LINE_OF_TEXT
         around_all = _X_AXIS + _LINE_OF_TEXT * n_lines_of_text
-        height = n_rows * (panel_height + type_scale * around_a_panel) + type_scale * around_all
-        tallest = _TALLEST_ON_A_PAGE if panels.count <= PANELS_PER_PAGE else _TALLEST_THAT_PLOTNINE_SAVES
-        return cls(n_columns, panel_width, settings.height or min(height, tallest), fills_downwards)
+        fixed_height = type_scale * (n_rows * around_a_panel + around_all)
+        # Panels are lowered to fit a page, but only so far.
+        highest_on_a_page = max((_TALLEST_ON_A_PAGE - fixed_height) / n_rows, _LOWEST_SQUEEZED_PANEL)
+        panel_height = min(_panel_height(panel_width, shape, n_rows, n_columns), highest_on_a_page)
+        height = min(fixed_height + n_rows * panel_height, _TALLEST_THAT_PLOTNINE_SAVES)
+        return cls(n_columns, panel_width, settings.height or height, fills_downwards)
+
+
+def _panel_height(panel_width: float, shape: PanelShape, n_rows: int, n_columns: int) -> float:
+    if shape.is_square:
+        height = panel_width
+    elif n_rows == 1:  # There is height to spare.
+        height = max(_PANEL_ASPECT * panel_width, _LOWEST_LONE_ROW)
+    elif n_columns == 1:  # A stack of panels soon fills a page.
+        height = max(_STACKED_PANEL_ASPECT * panel_width, _LOWEST_PANEL)
+    else:
+        height = max(_PANEL_ASPECT * panel_width, _LOWEST_PANEL)
+    return max(min(height, _HIGHEST_PANEL), shape.least_height)
 
 
 def _sets_are_columns(panels: Panels, shape: PanelShape, settings: FigureSettings, n_that_fit: int) -> bool:
-    if settings.grid or settings.columns or panels.count > panels.on_a_full_page:
+    if settings.grid or settings.columns:
         return False
     n_sets, n_left_over = divmod(panels.count, shape.in_sets_of)
     return shape.in_sets_of > n_that_fit and 1 < n_sets <= n_that_fit and not n_left_over
@@ -130,8 +139,11 @@ def _rows_and_columns(
 
 def _usual_columns(n_panels: int, shape: PanelShape, n_that_fit: int) -> int:
     set_size = shape.in_sets_of
-    if n_panels > PANELS_PER_PAGE:  # It is too much for a page anyway, and must not get too tall to save.
-        return min(set_size * ceil(sqrt(n_panels) / set_size), PANELS_PER_PAGE)
+    if set_size > n_that_fit >= 2 and set_size % 2 == 0:  # Each set takes whole rows of two.
+        set_size = 2
+    if n_panels > PANELS_PER_PAGE:  # It is too much for a page anyway, but must not get too tall to save.
+        n_columns = max(min(n_that_fit, _MOST_COLUMNS), ceil(n_panels / _MOST_ROWS_THAT_SAVE))
+        return n_columns if n_columns < set_size else n_columns - n_columns % set_size
     if 1 < set_size <= n_that_fit and n_panels > set_size:
         is_tall = n_panels > _MOST_ROWS * set_size
         return 2 * set_size if is_tall and 2 * set_size <= n_that_fit else set_size

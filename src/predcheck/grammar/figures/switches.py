@@ -38,6 +38,8 @@ class FigureParts:
     """In the order in which they are drawn."""
     of_individuals: Collection[str] = ()
     """Those that `points=False` leaves out, whatever else is stated."""
+    in_their_place: Collection[str] = ()
+    """Those of `off` that it turns on instead."""
     off: Collection[str] = ()
     """Those that are drawn only on request."""
     has_subtitle: bool = False
@@ -59,6 +61,8 @@ class FigureParts:
             off.update(_OFF_IN_PSN_STYLE)
         if settings.envelope:
             off.discard("envelope")
+        if not settings.points:
+            off.difference_update(self.in_their_place)
         off = (off - set(settings.show)) | set(settings.hide)
         if not settings.points:
             off.update(self.of_individuals)

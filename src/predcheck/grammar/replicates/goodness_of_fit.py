@@ -29,6 +29,9 @@ from predcheck.words import count
 
 _OUTCOME_COLUMNS = ("y", "pred", "ipred")
 """The columns of `records` that are in the outcome's unit."""
+# The least widths of a panel of the overview, with its own y axis and title.
+_LEAST_INCHES_IN_A_COLUMN = 1.35
+_LEAST_INCHES_ON_A_PAGE = 1.7
 _TITLES_INCHES = 0.25
 """The room for the axis titles of each panel of the overview."""
 
@@ -170,12 +173,12 @@ def _for_logarithms(axis: Axis) -> Axis:
 
 
 def _outcome_titles(result: FitResult, settings: FigureSettings) -> dict[str, str]:
-    """Title the observations and predictions. The small panels of a single column get few words."""
+    """Title the observations and predictions. Small panels get few words."""
     options = result.options
     outcome = settings.y_title(options.y)
     observed = f"Observed {within_a_sentence(outcome)}"
     names = {"pred": "Population prediction", "ipred": "Individual prediction"}
-    if is_single_column(settings):
+    if is_single_column(settings) or result.strata:
         names = {"pred": settings.name_of(options.pred or ""), "ipred": settings.name_of(options.ipred or "")}
         if unit_of(outcome):
             observed = f"Observed {unit_of(outcome)}"
@@ -227,11 +230,17 @@ def _overview_figure(result: FitResult, settings: FigureSettings, panels: Panels
     if settings.log_y:
         log_columns += _OUTCOME_COLUMNS
 
+    # The panels of a stratum belong together. Without strata they make two rows.
+    set_size = len(_drawn_panels(result)) if result.strata else 2
     design = Design(
         caption=_note_of_values_without_a_logarithm(result, log_columns),
         free_axes={"x", "y"},
         shape=PanelShape(
-            in_sets_of=2, is_square=True, margins=_TITLES_INCHES, between_columns=_TITLES_INCHES
+            least_width=_LEAST_INCHES_IN_A_COLUMN if is_single_column(settings) else _LEAST_INCHES_ON_A_PAGE,
+            in_sets_of=set_size,
+            is_square=True,
+            margins=_TITLES_INCHES,
+            between_columns=_TITLES_INCHES,
         ),
         panel_axes=_overview_axes(result, settings),
         n_legend_keys=1,

@@ -259,7 +259,11 @@ _BANDS_PARTS = FigureParts(
     off=["envelope"],
 )
 _QQ_PARTS = FigureParts(
-    stat_npde_qq, [BAND, "identity", "observed", "points"], of_individuals=["points"], off=["observed"]
+    stat_npde_qq,
+    [BAND, "identity", "observed", "points"],
+    of_individuals=["points"],
+    in_their_place=["observed"],
+    off=["observed"],
 )
 
 
@@ -280,8 +284,6 @@ def _bands_figure(result: NpdeResult, settings: FigureSettings, panels: Panels) 
 
 
 def _qq_figure(result: NpdeResult, settings: FigureSettings, panels: Panels) -> ggplot:
-    if not settings.points:  # A line takes their place.
-        settings = settings.model_copy(update={"show": (*settings.show, "observed")})
     design = Design(shape=PanelShape(is_square=True), n_legend_keys=2)
     return assemble_figure(_QQ_PARTS, result, settings, panels, design)
 
