@@ -10,6 +10,7 @@ website:
       - start-clinical.md
       - gallery.md
       - reading-plots.md
+      - restyling.md
       - inputs.md
       - reports.md
       - testing.md

@@ -17,7 +17,7 @@ from predcheck.testing import TOLERANCE, UPDATE_VARIABLE
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-RUN_BY_OTHER_TESTS = ("gallery.md", "architecture.md")
+PYTHON_RUN_BY_OTHER_TESTS = (*build_docs.PAGES_WITH_PICTURES, "architecture.md")
 LIBRARIES = "## From lifelines and scikit-survival"
 pytestmark = pytest.mark.filterwarnings("ignore:(Saving|Filename):plotnine.exceptions.PlotnineWarning")
 
@@ -37,13 +37,15 @@ def at_a_root(tmp_path, monkeypatch):
     [
         name
         for name, text in PAGES.items()
-        if re.search("```(python|sh)", text) and name not in RUN_BY_OTHER_TESTS
+        if "```sh" in text or ("```python" in text and name not in PYTHON_RUN_BY_OTHER_TESTS)
     ],
 )
 def test_examples(page, at_a_root, command, monkeypatch):
     text, names = PAGES[page].split(LIBRARIES)[0], {}
     lines = [line for block in blocks(text, "sh") for line in block.splitlines()]
     assert [command(*shlex.split(line)[1:])[0] for line in lines] == [0] * len(lines)
+    if page in PYTHON_RUN_BY_OTHER_TESTS:
+        return
     for code in blocks(text, "python"):
         exec(code, names)
     monkeypatch.setenv(UPDATE_VARIABLE, "1")
@@ -69,8 +71,9 @@ def test_the_example_spec(at_a_root, tmp_path):
     ]
 
 
-def test_gallery_pictures_come_from_their_code(tmp_path):
-    for path, figure in build_docs.gallery():
+@pytest.mark.parametrize("page", build_docs.PAGES_WITH_PICTURES)
+def test_pictures_come_from_their_code(page, tmp_path):
+    for path, figure in build_docs.pictures(page):
         figure.savefig(tmp_path / "drawn.png", dpi=120)
         assert compare_images(str(ROOT / "docs" / path), str(tmp_path / "drawn.png"), TOLERANCE) is None, path
 

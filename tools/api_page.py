@@ -11,6 +11,7 @@ from predcheck import simulate, testing
 from predcheck.checks.cohort.cells.cohort import CohortResult
 from predcheck.checks.replicates.pipeline.result import SimulationResult
 from predcheck.checks.shared.result import Result
+from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.numerics.shared.quantiles import Method
 from predcheck.registry import CHECKS
 
@@ -163,7 +164,9 @@ def _groups() -> dict[str, dict[str, Any]]:
     groups = {
         "Checks": _public(*(check.function_place for check in checks)),
         "Results": results | _public(*(check.result_place for check in checks)),
-        "Figures": _public("plot", "plot_data", "theme_predcheck", "caption", "tables"),
+        "Figures": _public(
+            "plot", "save", "plot_data", "scale_marks", "theme_predcheck", "caption", "tables"
+        ),
         "Stats and geoms": _public(*(place for check in checks for place in check.layer_places)),
         "Testing": {
             f"testing.{each.__name__}": each for each in (testing.figure_test, testing.assert_snapshot)
@@ -175,6 +178,23 @@ def _groups() -> dict[str, dict[str, Any]]:
     return {"Checks": groups.pop("Checks"), "Inputs and outputs": others, **groups}
 
 
+def _parts_of_figures() -> str:
+    rows = []
+    for check in CHECKS.values():
+        for name, recipe in check.figures.items():
+            drawn = [part for part in recipe.parts.switches if part not in recipe.parts.off]
+            further = [setting for setting in FigureSettings.model_fields if setting in recipe.accepts]
+            rows.append(
+                [_code(check.name), _code(name), _code(*drawn), _code(*recipe.parts.off), _code(*further)]
+            )
+    paragraphs = [
+        "### Parts of the figures",
+        "`hide` and `show` take these parts. A setting that no row lists is taken by every figure.",
+        _table(["Check", "Figure", "Parts", "Parts on request", "Settings"], rows),
+    ]
+    return "\n\n".join(paragraphs)
+
+
 def api_page() -> str:
     """The text of docs/api.md."""
     types = _table(["Type", "Meaning"], [[_code(name), meaning] for name, meaning in TYPES.items()])
@@ -182,4 +202,6 @@ def api_page() -> str:
     for title, members in _groups().items():
         parts.append(f"## {title}")
         parts += [_entry(name, target) for name, target in members.items()]
+        if title == "Figures":
+            parts.append(_parts_of_figures())
     return "\n\n".join(parts) + "\n"

@@ -1,8 +1,10 @@
-"""Write docs/api.md from the docstrings and the gallery's pictures from its code; with --site, the site."""
+"""Write docs/api.md from the docstrings and the pictures from their code; with --site, the site."""
 
+import contextlib
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,23 +14,26 @@ from api_page import api_page
 from predcheck.grammar.figures.plot import draw_for_comparison
 from predcheck.report import quarto
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+PAGES_WITH_PICTURES = ("gallery.md", "restyling.md")
 
 
-def gallery() -> Iterator[tuple[str, Any]]:
+def pictures(page: str) -> Iterator[tuple[str, Any]]:
     """Each picture's path in docs, and the figure that the code above it makes."""
     names: dict[str, Any] = {}
-    page = (DOCS / "gallery.md").read_text(encoding="utf-8")
-    for code, image in re.findall(r"```python\n(.*?)```\n+(?:!\[[^\]]*\]\((.*?)\))?", page, re.DOTALL):
-        exec(code, names)
+    text = (DOCS / page).read_text(encoding="utf-8")
+    for code, image in re.findall(r"```python\n(.*?)```\n+(?:!\[[^\]]*\]\((.*?)\))?", text, re.DOTALL):
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # Some code saves files.
+            exec(code, names)
         if image:
             yield image, draw_for_comparison(names.pop("figure"))
 
 
 if __name__ == "__main__":
     (DOCS / "api.md").write_text(api_page(), encoding="utf-8")
-    for path, figure in gallery():
-        figure.savefig(DOCS / path, dpi=120, metadata={"Software": None})
+    for page in PAGES_WITH_PICTURES:
+        for path, figure in pictures(page):
+            figure.savefig(DOCS / path, dpi=120, metadata={"Software": None})
     if "--site" in sys.argv:
         program = quarto.find_quarto()
         subprocess.run([program, "render", DOCS], env=quarto.environment(program), check=True)
