@@ -62,10 +62,10 @@ def survival(cohort, state="Dead", **options):
 
 def test_only_an_absorbing_state_is_a_risk(cohort):
     risk = pc.plot(survival(cohort), value_labels={"state": {"Dead": "death"}}).labels
-    assert risk.subtitle == "Error in the predicted risk of death (150 subjects)"
+    assert risk.subtitle == "Error in the predicted risk (death; 150 subjects)"
     assert risk.y == "Observed − mean predicted risk"
     illness = pc.plot(survival(cohort, "Ill")).labels
-    assert illness.subtitle == "Error in the predicted probability of being in state Ill (150 subjects)"
+    assert illness.subtitle == "Error in the predicted probability of being in a state (Ill; 150 subjects)"
     assert illness.y == "Observed − mean predicted probability"
 
 
@@ -122,7 +122,7 @@ def test_numbers_at_risk_are_written_once():
 @pytest.mark.parametrize(
     ("horizons", "ticks"),
     [
-        ([180, 365, 730, 1096, 1826, 3652], [180, 730, 1096, 1826, 3652]),
+        ([180, 365, 730, 1096, 1826, 3652], [180, 730, 1826, 3652]),
         (range(1, 61), [12, 24, 36, 48, 60]),
     ],
 )

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from mizani.breaks import breaks_extended
+from matplotlib.ticker import MaxNLocator
 from plotnine import aes, ggplot
 
 from predcheck.checks.cohort.calibration import CalibrationResult, SmoothOptions, calibration
@@ -38,7 +38,7 @@ _SPIKE_RANGE = 0.07
 _N_IDENTITY_POINTS = 30
 """The line of identity is a curve where just one axis is logarithmic."""
 _AXIS_EXPANSION = (0.02, 0)
-_ABOUT_N_TICKS = 4
+_MOST_TICK_STEPS = 5
 _SHORTEST_AXIS = 1e-6
 
 
@@ -120,8 +120,9 @@ def _spikes(result: CalibrationResult) -> Marks:
 
 def _probability_ticks(limits: tuple[float, float]) -> list[float]:
     """Give round probabilities only, although the spikes take the axis below 0."""
-    round_values = breaks_extended(_ABOUT_N_TICKS)((0, max(limits[1], _SHORTEST_AXIS)))
-    return [value for value in round_values if 0 <= value <= 1]
+    end = min(max(limits[1], _SHORTEST_AXIS), 1)
+    ticks = MaxNLocator(_MOST_TICK_STEPS, steps=[1, 2, 5, 10]).tick_values(0, end)
+    return [float(tick) for tick in ticks if 0 <= tick <= 1]
 
 
 class stat_calibration(CohortStat[CalibrationResult]):

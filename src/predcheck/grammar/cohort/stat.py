@@ -43,7 +43,7 @@ _ESTIMATES_COLUMN_OF_AES = {"x": HORIZON.name, "y": "observed"}
 """For estimates made elsewhere. Any other aesthetic gives the column of its own name."""
 
 _MOST_HORIZON_TICKS = 8
-_SMALLEST_TICK_GAP = 0.1
+_SMALLEST_TICK_GAP = 0.14
 """As a share of the axis. Closer labels may collide."""
 
 

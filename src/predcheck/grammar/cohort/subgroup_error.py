@@ -113,6 +113,7 @@ class stat_subgroup_error(CohortStat[SubgroupResult]):
     check = staticmethod(subgroup_error)
     options_model = SubgroupOptions
     panel_keys = (STATE, HORIZON)
+    DODGE_AXIS = "y"
     COMPUTED_VARIABLES = {
         "variable": "the column that defines the subgroup",
         "level": "its level in the subgroup",

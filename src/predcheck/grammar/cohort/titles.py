@@ -1,7 +1,5 @@
 """The titles that the figures of a cohort share."""
 
-from collections.abc import Mapping
-
 from predcheck.checks.cohort.cells.cohort import CohortResult
 from predcheck.checks.shared.keys import STATE
 from predcheck.grammar.cohort.stat import reachable_rows
@@ -43,23 +41,22 @@ def quantity(result: CohortResult) -> str:
     return "risk" if _shows_risks(result) else "probability"
 
 
-def _what_is_predicted(result: CohortResult, names: Mapping[str, str]) -> str:
-    states = _drawn_states(result)
+def _what_is_predicted(result: CohortResult) -> str:
     events = _events(result)
-    risk = f"risk of {names.get(events[0], events[0])}" if len(events) == 1 else "risk of each event"
+    risk = "risk" if len(events) == 1 else "risk of each event"
     if _shows_risks(result):
         return risk
     if result.options.estimand == "ever_entered":
         return "probability of ever entering each state"
-    if len(states) == 1:
-        return f"probability of being in state {names.get(states[0], states[0])}"
+    if len(_drawn_states(result)) == 1:
+        return "probability of being in a state"
     if len(result.start_states) == 1 and set(events) <= set(result.absorbing_states):
-        return f"{risk}, and the probability of no event"
+        return f"{risk} and the probability of no event"
     return "probability of being in each state"
 
 
 def cohort_subtitle(result: CohortResult, settings: FigureSettings, opening: str) -> str | None:
-    """Say what is shown, and for whom, as in "Calibration of the risk of Death (300 subjects)".
+    """Say what is shown, and for whom, as in "Calibration of the risk (Death; 300 subjects)".
 
     `opening` is the words before "risk". Of estimates made elsewhere, nothing is known.
     """
@@ -73,5 +70,8 @@ def cohort_subtitle(result: CohortResult, settings: FigureSettings, opening: str
         unit = result.options.time_unit
         when = f"{origin} {unit}" if unit else f"time {origin}"
         subjects += f" in state {listing(start_states, _MOST_NAMED_STATES, 'or')} at {when}"
+    states = _drawn_states(result)
+    if len(states) == 1:
+        subjects = f"{names.get(states[0], states[0])}; {subjects}"
     separator = "\n" if is_single_column(settings) else " "
-    return f"{opening} {_what_is_predicted(result, names)}{separator}({subjects})"
+    return f"{opening} {_what_is_predicted(result)}{separator}({subjects})"

@@ -29,7 +29,9 @@ _PANEL_ASPECT = 0.72
 _STACKED_PANEL_ASPECT = 0.52
 _LOWEST_PANEL = 1.2
 _LOWEST_SQUEEZED_PANEL = 0.9
-_LOWEST_LONE_ROW = 2.2
+_LOWEST_LONE_ROW = 2.3
+_LOWEST_LONE_ROW_ON_A_PAGE = 2.8
+"""It holds "Prediction-corrected concentration (mg/L)" on one line."""
 _HIGHEST_PANEL = 3.3
 _TALLEST_ON_A_PAGE = 7.8
 """It leaves room for a caption."""
@@ -110,7 +112,8 @@ def _panel_height(panel_width: float, shape: PanelShape, n_rows: int, n_columns:
     if shape.is_square:
         height = panel_width
     elif n_rows == 1:  # There is height to spare.
-        height = max(_PANEL_ASPECT * panel_width, _LOWEST_LONE_ROW)
+        is_wide = n_columns * panel_width > _WIDEST_SINGLE_COLUMN and n_columns <= 2
+        height = max(_PANEL_ASPECT * panel_width, _LOWEST_LONE_ROW_ON_A_PAGE if is_wide else _LOWEST_LONE_ROW)
     elif n_columns == 1:  # A stack of panels soon fills a page.
         height = max(_STACKED_PANEL_ASPECT * panel_width, _LOWEST_PANEL)
     else:

@@ -1,6 +1,7 @@
 """The lines, bands and warnings of any summary that is set against its replicates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ MOST_VECTOR_POINTS = 3000
 
 _MEDIAN = 0.5
 _MOST_NAMED_PERCENTILES = 2
+_MOST_PERCENTILES_IN_A_SCALE_KEY = 3
 _OUTSIDE_POSITIONS = ("below", "above")
 
 # In greyscale the median has the heavier line and the darker band.
@@ -40,8 +42,10 @@ def line_entry(
 
 
 _OBSERVED = line_entry("observed", "Observed", "solid")
-_SIMULATED = line_entry("simulated", "Simulated", "dashed")
-_ENVELOPE = line_entry("envelope", "Global envelope", "dotted")
+_SIMULATED = replace(
+    line_entry("simulated", "Simulated", "dashed"), drawn_within=("median_band", "outer_band", "band")
+)
+_ENVELOPE = replace(line_entry("envelope", "Global envelope", "dotted"), comes_last=True)
 _OUTSIDE_INTERVAL = Entry(
     "outside", "Outside its interval", {"shape": "o"}, scale_keys={"shape": "Outside its interval"}
 )
@@ -82,7 +86,7 @@ def envelope_lines(table: pd.DataFrame) -> Marks:
     return line(pd.concat(ends), "y", _ENVELOPE)
 
 
-def band_wording(interval: float) -> str:
+def _band_wording(interval: float) -> str:
     """Name a band. To a pharmacometrician, "prediction interval" would be the range between percentiles."""
     return f"Simulated, {percent(interval)} interval"
 
@@ -90,7 +94,7 @@ def band_wording(interval: float) -> str:
 def band(table: pd.DataFrame, interval: float) -> Marks:
     """Give bands of one colour."""
     scale_keys = {"fill": f"{percent(interval)} prediction interval"}
-    entry = Entry("band", band_wording(interval), {"fill": BLUE}, scale_keys=scale_keys)
+    entry = Entry("band", _band_wording(interval), {"fill": BLUE}, scale_keys=scale_keys)
     return with_entry(table[table["ymin"].notna()], entry)
 
 
@@ -104,6 +108,14 @@ def _outer_name(quantiles: Sequence[float]) -> str:
     if len(outer) > _MOST_NAMED_PERCENTILES:
         return "percentiles"
     return "/".join(ordinal(level) for level in outer)
+
+
+def _outer_scale_key(quantiles: Sequence[float]) -> str:
+    """Give the level by which a user's scale of fills knows the outer bands."""
+    outer = _outer_levels(quantiles)
+    return (
+        capital(percentiles(outer)) if len(outer) <= _MOST_PERCENTILES_IN_A_SCALE_KEY else "Other percentiles"
+    )
 
 
 def _median_or_outer(table: pd.DataFrame, median: Entry, outer: Entry) -> Marks:
@@ -123,19 +135,19 @@ def observed_quantiles(table: pd.DataFrame, quantiles: Sequence[float]) -> Marks
 
 def quantile_bands(table: pd.DataFrame, interval: float, quantiles: Sequence[float]) -> Marks:
     """Give the median a darker band than the other quantiles."""
-    outer_levels = _outer_levels(quantiles)
-    outer_scale_key = capital(percentiles(outer_levels)) if len(outer_levels) <= 3 else "Other percentiles"
     median = Entry(
         "median_band",
         f"Simulated median, {percent(interval)} interval",
         _MEDIAN_BAND,
         scale_keys={"fill": "Median"},
+        label_among_groups=_band_wording(interval),
     )
     outer = Entry(
         "outer_band",
         f"Simulated {_outer_name(quantiles)}, {percent(interval)} interval",
         _OUTER_BAND,
-        scale_keys={"fill": outer_scale_key},
+        scale_keys={"fill": _outer_scale_key(quantiles)},
+        label_among_groups=_band_wording(interval),
     )
     return _median_or_outer(table[table["ymin"].notna()], median, outer)
 

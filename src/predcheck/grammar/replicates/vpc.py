@@ -40,6 +40,7 @@ from predcheck.grammar.replicates.stat import BINNED_VARIABLES, SimulationStat
 from predcheck.grammar.replicates.titles import within_a_sentence
 from predcheck.keywords import NumbersLike
 
+_LIMIT_NAMES = {"below": "LLOQ", "above": "ULOQ"}
 _PANELS_PER_PAGE = 6
 _FRACTION_PANEL_INCHES = 0.6
 _LEAST_PANEL_INCHES = 2.4
@@ -78,7 +79,9 @@ def _limits(result: VpcResult) -> Marks:
         table = table.iloc[:0]
     both_ends = pd.concat([table.assign(x=table["xmin"]), table.assign(x=table["xmax"])])
     steps = both_ends.sort_index(kind="stable")
-    return marks.line(steps, "limit", marks.line_entry("limit", "Limit of quantification", "dashdot"))
+    names = [name for side, name in _LIMIT_NAMES.items() if side in set(table[SIDE.name])]
+    entry = marks.line_entry("limit", ", ".join(names), "dashdot", scale_key="Limit of quantification")
+    return marks.line(steps, "limit", replace(entry, comes_last=True))
 
 
 def _fractions(result: VpcResult) -> pd.DataFrame:
