@@ -37,6 +37,17 @@ def test_side_by_side(left, right):
 @pytest.mark.parametrize(("upper", "lower"), PAIRS)
 def test_one_above_the_other(upper, lower):
     pair = at_width(upper, ONE_COLUMN) / at_width(lower, ONE_COLUMN)
+    figure = drawn(pair, ONE_COLUMN)
+    assert faults(figure) == []
+    figure.set_figwidth(TWO_COLUMNS / 25.4)
+    assert faults(figure) == []
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [("vpc_censored", "horizon_models"), ("event", "subgroups"), ("npde", "calibration")]
+)
+def test_side_by_side_in_one_column(left, right):
+    pair = at_width(left, ONE_COLUMN) | at_width(right, ONE_COLUMN)
     assert faults(drawn(pair, ONE_COLUMN)) == []
 
 

@@ -10,6 +10,8 @@ from matplotlib.transforms import Bbox
 
 TOLERANCE = 0.5
 """In points. A text's box has some white space above and below its letters."""
+SMALLEST_PANEL = 14
+"""In points. Text that fits only because the panels have gone is no success."""
 
 
 @dataclass
@@ -69,7 +71,9 @@ def faults(figure):
     """Describe each text that is cut by the figure's edge, crosses a panel's border or overprints another."""
     texts = drawn_texts(figure)
     panels = [in_points(ax.bbox, figure) for ax in figure.axes]
-    found = []
+    found = [
+        f"a panel has shrunk to {panel.size.round()}" for panel in panels if min(panel.size) < SMALLEST_PANEL
+    ]
     for text in texts:
         if not holds(in_points(figure.bbox, figure), text.box):
             found.append(f"{text.label!r} is clipped")

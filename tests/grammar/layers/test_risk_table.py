@@ -141,8 +141,10 @@ def test_rows_stay_aligned_in_a_composition():
     left = curves(color="ARM") + scale_x_continuous(breaks=BREAKS)
     right = curves() + scale_x_continuous(breaks=[0, 52]) + theme(figure_size=(2, 9))
     found = tables((left | right) / (finished("npc") + theme(figure_size=(7, 7))))
-    assert found[0][1] == [row(BREAKS, ARM="Active"), row(BREAKS, ARM="Placebo")]
-    assert found[1] == (["At risk"], [row([0, 52])])
+    assert list(found.values()) == [
+        (["At risk", "Active", "Placebo"], [row(BREAKS, ARM="Active"), row(BREAKS, ARM="Placebo")]),
+        (["At risk"], [row([0, 52])]),
+    ]
 
 
 def test_crowded_breaks_are_thinned_evenly():

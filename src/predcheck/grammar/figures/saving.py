@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import warnings
 from collections.abc import Callable
 from io import BytesIO
 from math import isfinite
@@ -15,7 +14,7 @@ from PIL import Image
 from plotnine import ggplot, theme
 
 from predcheck.errors import InputError
-from predcheck.grammar.layers.plotnine_drawing import Composition, own_size, with_theme
+from predcheck.grammar.layers.plotnine_drawing import Composition, lay_out, own_size, with_theme
 
 PRINT_DPI = 300
 
@@ -27,7 +26,6 @@ _MOST_PIXELS = 150_000_000
 """A page of A4 at 1200 dots an inch has 139 million."""
 _QUICK_PNG_COMPRESSION = 3
 _JPEG_QUALITY = 95
-_PLOTNINES_WARNING = "The layout manager failed"
 
 
 def _pdf(drawn: Figure) -> bytes:
@@ -102,31 +100,14 @@ def _inches(name: str, millimetres: float | None, own_inches: float) -> float:
     return millimetres / _MILLIMETRES_PER_INCH
 
 
-def _lay_out(drawn: Figure) -> None:
+def _settle_layout(drawn: Figure) -> None:
     """Settle the layout, which matplotlib would do again as it saves, hiding any failure."""
-    engine = drawn.get_layout_engine()
-    if engine is None:
-        return
-    width, height = drawn.get_size_inches() * _MILLIMETRES_PER_INCH
-    too_small = InputError(
-        f"At {width:.0f} by {height:.0f} mm, the titles and the legend leave no room for the panels. "
-        "Give a greater width or height."
-    )
-    try:
-        with warnings.catch_warnings():
-            # Of a composition, plotnine only warns, and then draws its plots over each other.
-            warnings.filterwarnings("error", _PLOTNINES_WARNING)
-            engine.execute(drawn)
-    except UserWarning as warning:
-        if str(warning).startswith(_PLOTNINES_WARNING):
-            raise too_small from warning
-        raise
-    except ValueError as error:
-        if "cannot be >=" in str(error):  # matplotlib's words for a panel whose edges have crossed.
-            raise too_small from error
-        raise
-    if any(ax.bbox.width <= 0 or ax.bbox.height <= 0 for ax in drawn.axes):
-        raise too_small
+    if not lay_out(drawn):
+        width, height = drawn.get_size_inches() * _MILLIMETRES_PER_INCH
+        raise InputError(
+            f"At {width:.0f} by {height:.0f} mm, the titles and the legend leave no room for the panels. "
+            "Give a greater width or height."
+        )
     drawn.set_layout_engine(None)
 
 
@@ -181,7 +162,7 @@ def save(
         )
 
     drawn = with_theme(figure, theme(figure_size=size, dpi=dpi)).draw()
-    _lay_out(drawn)
+    _settle_layout(drawn)
     # A user's own settings of matplotlib must not crop the figure to another size.
     with matplotlib.rc_context({"savefig.bbox": "standard"}):
         content = writer(drawn)

@@ -15,6 +15,8 @@ _MOST_LINES_OF_A_STRIP = 6
 _Y_TITLE_OVERHANG = 10
 """A y title may be this much longer than its panels at each end, beside their strips and x axis."""
 _PANEL_TITLE_GAP = 3
+_MOST_LINES_BESIDE_A_PANEL = 3
+_WIDENING_STEP = 1.2
 
 
 class _FittedText:
@@ -24,6 +26,7 @@ class _FittedText:
         self.text = text
         self.label = text.get_text()
         self.font = text.get_fontproperties().copy()
+        self._most_lines = _MOST_LINES_BESIDE_A_PANEL + self.label.count("\n")
 
     @property
     def is_formula(self) -> bool:
@@ -33,6 +36,23 @@ class _FittedText:
     def wrap(self, width: float, ruler: Ruler) -> None:
         if not self.is_formula:
             self.text.set_text(Lettering(ruler, self.font).wrapped(self.label, SLACK * width))
+
+    def wrap_beside_panel(self, length: float, ruler: Ruler) -> None:
+        """Wrap to a few lines, in smaller type if need be, and rather overhang the panel than take more.
+
+        Each line takes room from the panels, so without a limit a square panel could shrink to nothing.
+        """
+        if self.is_formula:
+            return
+        for lettering in Lettering(ruler, self.font).sizes_to_try():
+            wrapped = lettering.wrapped_whole(self.label, SLACK * length)
+            if wrapped.count("\n") < self._most_lines and lettering.width(wrapped) <= length:
+                break
+        while wrapped.count("\n") >= self._most_lines:
+            length = _WIDENING_STEP * max(length, lettering.size)
+            wrapped = lettering.wrapped_whole(self.label, length)
+        self.text.set_text(wrapped)
+        self.text.set_fontsize(lettering.size)
 
 
 def _fit_strips(strips: Sequence[_FittedText], panel_length: float, ruler: Ruler) -> None:
@@ -71,7 +91,7 @@ class FittedTitles:
         for title in self._horizontal:
             title.wrap(ruler.in_points(self._plot.box).width, ruler)
         for title in self._vertical:
-            title.wrap(Bbox.union(panels).height + 2 * _Y_TITLE_OVERHANG, ruler)
+            title.wrap_beside_panel(Bbox.union(panels).height + 2 * _Y_TITLE_OVERHANG, ruler)
         _fit_strips(self._top_strips, min(panel.width for panel in panels), ruler)
         _fit_strips(self._right_strips, min(panel.height for panel in panels), ruler)
         return self._fit_panel_titles(ruler)
@@ -79,11 +99,11 @@ class FittedTitles:
     def _fit_panel_titles(self, ruler: Ruler) -> Room:
         height = 0
         for ax, title in self._panel_x_titles.items():
-            title.wrap(ruler.box(ax).width, ruler)
+            title.wrap_beside_panel(ruler.box(ax).width, ruler)
             height = max(height, ceil(ruler.box(title.text).height + ax.xaxis.labelpad + _PANEL_TITLE_GAP))
         width = 0
         for ax, title in self._panel_y_titles.items():
-            title.wrap(ruler.box(ax).height, ruler)
+            title.wrap_beside_panel(ruler.box(ax).height, ruler)
             width = max(width, ceil(ruler.box(title.text).width + ax.yaxis.labelpad + _PANEL_TITLE_GAP))
         return Room(left=width, between_columns=width, under_axis=height, between_rows=height)
 

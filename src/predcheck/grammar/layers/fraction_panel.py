@@ -28,8 +28,6 @@ _PADDING = 4
 _OUTSIDE_MARKER_SIZE = 5.5
 
 _SHORTEST_AXIS_LINES = 1.3
-"""In lines of text, which keeps the labels of the two ticks apart."""
-_SHORTEST_FLIPPED_AXIS_LINES = 3
 
 
 def _highest(fractions: pd.DataFrame) -> float:
@@ -66,8 +64,11 @@ class _Strip(InnerMargin):
     def depth(self, lettering: Lettering) -> float:
         self._note, self._lettering = fitted_note(self._title, [self], lettering)
         self._title_depth = self._lettering.height(self._note) + INDENT / 2
-        lines = _SHORTEST_FLIPPED_AXIS_LINES if self.panel.is_flipped else _SHORTEST_AXIS_LINES
-        least = self._title_depth + 2 * _PADDING + lines * lettering.line_height
+        # The labels of the two ticks must be apart. Flipped, they stand end to end.
+        axis_length = _SHORTEST_AXIS_LINES * lettering.line_height
+        if self.panel.is_flipped:
+            axis_length = lettering.width(" ".join(self.tick_labels))
+        least = self._title_depth + 2 * _PADDING + axis_length
         return max(self._share * self.breadth, least)
 
     def fill(self, low: float, high: float) -> Sequence[float]:

@@ -1,6 +1,7 @@
 """The measuring and wrapping of text. All lengths are in points."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -26,7 +27,7 @@ _CHINESE_OR_JAPANESE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _WORD = re.compile(
     rf"""
     [{_CHINESE_OR_JAPANESE}] [、。\uff0c\uff09]? [ ]*  # One character, and any punctuation after it.
-    | [^ {_CHINESE_OR_JAPANESE}]+? (?: -(?=[a-z]) | [ ]+ | $ | (?=[{_CHINESE_OR_JAPANESE}]) )
+    | (?:[↑↓][ ])? [^ {_CHINESE_OR_JAPANESE}]+? (?: -(?=[a-z]) | [ ]+ | $ | (?=[{_CHINESE_OR_JAPANESE}]) )
     | [ ]+
     """,
     re.VERBOSE,
@@ -99,16 +100,30 @@ class Lettering:
             return self
         return self.restyled(size=max(factor * self.size, min(SMALLEST_SIZE, self.size)))
 
-    def shrunk_for_words(self, labels: list[str], width: float) -> Self:
-        """Give lettering in which the labels' longest word fits the width."""
+    def sizes_to_try(self) -> Iterator[Self]:
+        """Give this lettering, and then ever smaller ones down to the smallest that can be read.
+
+        A size cannot be worked out from a width, since glyphs are fitted to whole pixels.
+        """
         lettering = self
-        too_wide = [label for label in labels if self.width(label) > width]
-        # Widths are not quite proportional to the size, since glyphs are fitted to whole pixels.
-        while lettering.size > SMALLEST_SIZE and any(
-            lettering.longest_word(label) > width for label in too_wide
-        ):
+        yield lettering
+        while lettering.size > SMALLEST_SIZE:
             lettering = lettering.shrunk(_SHRINKING_STEP)
+            yield lettering
+
+    def shrunk_for_words(self, labels: list[str], width: float) -> Self:
+        """Give lettering in which the labels' longest word fits the width, or else the smallest."""
+        too_wide = [label for label in labels if self.width(label) > width]
+        for lettering in self.sizes_to_try():
+            if all(lettering.longest_word(label) <= width for label in too_wide):
+                break
         return lettering
+
+    def wrapped_whole(self, label: str, width: float) -> str:
+        """As `wrapped`, but the lines are at least as long as the longest word, which is not broken."""
+        if self.width(label) <= width:
+            return label
+        return self.wrapped(label, max(width, self.longest_word(label)))
 
     def wrapped(self, label: str, width: float, most_lines: int | None = None) -> str:
         """Break a label into lines no longer than the width. Its own line breaks stay."""

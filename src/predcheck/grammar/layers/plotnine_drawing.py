@@ -3,6 +3,7 @@
 The differences between plotnine 0.15 and 0.16 are all marked here.
 """
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -37,6 +38,11 @@ Composition = Compose
 POINTS_PER_INCH = 72
 
 _IS_BEFORE_0_16 = hasattr(layer, "from_geom")
+_WORDS_OF_NO_ROOM = (
+    "The layout manager failed",  # Before 0.16, a warning for a composition.
+    "cannot be >=",  # Before 0.16, matplotlib's error for a plot.
+    "do not create a regular rectangle",  # From 0.16, an error for both.
+)
 
 
 # Strips
@@ -176,6 +182,21 @@ def renderer_of(figure: Figure) -> RendererBase:
     """Give the renderer with which plotnine measures the figure."""
     renderer: RendererBase = figure._get_renderer()  # type: ignore[attr-defined]
     return renderer
+
+
+def lay_out(figure: Figure) -> bool:
+    """Run a figure's layout, and say whether it has left any room for the panels."""
+    engine = figure.get_layout_engine()
+    assert engine is not None
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", _WORDS_OF_NO_ROOM[0])
+            engine.execute(figure)
+    except Exception as error:
+        if any(words in str(error) for words in _WORDS_OF_NO_ROOM):
+            return False
+        raise
+    return all(ax.bbox.width > 0 and ax.bbox.height > 0 for ax in figure.axes)
 
 
 @dataclass(frozen=True)

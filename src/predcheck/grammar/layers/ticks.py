@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,10 +15,8 @@ from predcheck.grammar.layers.margins import LABEL_GAP
 _NUMBER = re.compile(r"[-−+]?[\d.,\s]*(e[-−+]?\d+)?\s?%?|\$.*\$")
 """A reader can work out such a label from its neighbours. That between dollar signs is a power."""
 _MARKUP = re.compile(r"\\[a-z]+|[${}^]")
-_SIZE_STEP = 0.05
-"""Names shrink by whole steps of this share of their size, so that the layout soon settles."""
-_WIDEST_NAME = 0.35
-"""Names on a vertical axis are wrapped to this share of the plot's width."""
+_NAME_SHARES = (0.35, 0.5)
+"""Names across an axis wrap to the first of these shares of the plot's width that keeps them apart."""
 
 
 def are_apart(places: Floats, lengths: Floats) -> bool:
@@ -118,19 +117,23 @@ class AxisTicks:
         """Wrap labels that are words, and shrink them if they are turned or vertical and still collide."""
         if not self.has_names:
             return
-        self._font = self._stated_font
         self._rotation = 90 if is_turned else self._stated_rotation
-        lettering = Lettering(ruler, self._font)
-        spacing = np.diff(np.sort(self._places(self.breaks, ruler))).min(initial=self._length(ruler))
-        stand_side_by_side = self.is_vertical or self._rotation != 0
-        width = _WIDEST_NAME * plot_width if stand_side_by_side else spacing - LABEL_GAP
-        self._labels = [
-            lettering.wrapped(label, max(width, lettering.longest_word(label)))
-            for label in self._stated_labels
-        ]
-        if stand_side_by_side and self.are_crowded(ruler):
-            tallest = max(lettering.height(label) for label in self._labels)
-            self._font = lettering.shrunk(_SIZE_STEP * (spacing / tallest // _SIZE_STEP)).font
+        stated = Lettering(ruler, self._stated_font)
+        if not self.is_vertical and self._rotation == 0:  # They stand end to end.
+            spacing = np.diff(np.sort(self._places(self.breaks, ruler))).min(initial=self._length(ruler))
+            self._wrap_names(stated, spacing - LABEL_GAP)
+            return
+        for lettering, share in product(stated.sizes_to_try(), _NAME_SHARES):
+            self._wrap_names(lettering, share * plot_width)
+            if not self.are_crowded(ruler):
+                return
+
+    def _wrap_names(self, lettering: Lettering, width: float) -> None:
+        self._font = lettering.font
+        self._labels = []
+        for label in self._stated_labels:
+            is_formula = label.count("$") > 1
+            self._labels.append(label if is_formula else lettering.wrapped_whole(label, width))
 
     @property
     def state(self) -> object:
