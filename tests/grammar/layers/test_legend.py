@@ -78,7 +78,7 @@ def test_scale_marks_restyles_rewords_and_adds_up():
     drawn = Drawn(
         records()
         + vpc_layers()
-        + pc.scale_marks(observed={"colour": RED}, median_band={"fill": GREEN, "label": "Middle"})
+        + pc.scale_marks(observed={"colour": (1, 0, 0)}, median_band={"fill": GREEN, "label": "Middle"})
         + pc.scale_marks(points={"color": BLUE, "label": "Data"}, simulated={"label": None}, name="Key")
         + labs(x="Time")
     )

@@ -204,6 +204,25 @@ case(
     lambda drawn: bands_match_lines(drawn, "_by_SEX", line="points"),
 )
 
+case(
+    "points with missing colours and shapes",
+    lambda: (
+        ggplot(OBSERVED.assign(sex=OBSERVED["SEX"].where(OBSERVED["ID"] > 10)))
+        + pc.geom_vpc_points(aes(color="sex", shape="sex"))
+    ),
+    lambda drawn: drawn["points"][["color", "shape"]].notna().all(axis=None) and "Missing" in drawn.keys,
+)
+case(
+    "points by two columns",
+    lambda: records() + pc.geom_vpc_points(aes(color="WT > 70", shape="SEX")),
+    lambda drawn: not drawn.key_colours("Male") & drawn.values("points", "color"),
+)
+case(
+    "bands and points by different columns",
+    lambda: records(fill="SEX") + vpc_layers(points=False) + pc.geom_vpc_points(aes(color="DOSE")),
+    lambda drawn: len(drawn.values("ribbon", "fill") | drawn.values("points", "color")) == 5,
+)
+
 # Constants
 case(
     "size",

@@ -43,6 +43,7 @@ class DefaultScales:
         self.scaled_by_user = self._already_scaled - internals.aesthetics_with_fallbacks(plot)
         self.mapped_by_other_layers = internals.aesthetics_of_other_layers(plot)
         self._levels: dict[str, dict[object, None]] = defaultdict(dict)
+        self._all_levels: dict[object, None] = {}
         self._axis_arguments: dict[str, dict[str, object]] = defaultdict(dict)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -68,10 +69,12 @@ class DefaultScales:
             return
         levels = self._levels[aesthetic]
         levels.update(dict.fromkeys(pd.Categorical(groups).remove_unused_categories().categories))
-        if len(levels) > len(GROUP_COLOURS):
+        # Colours and fills draw on one palette, so that no colour stands for two things.
+        self._all_levels.update(levels)
+        if len(self._all_levels) > len(GROUP_COLOURS):
             internals.drop_scale(self._plot, aesthetic)
             return
-        colours = dict(zip(levels, GROUP_COLOURS, strict=False))
+        colours = dict(zip(self._all_levels, GROUP_COLOURS, strict=False))
         scale = _COLOUR_SCALES[aesthetic](values=colours, limits=list(levels))
         internals.set_default_scale(self._plot, scale)
 

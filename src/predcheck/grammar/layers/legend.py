@@ -167,7 +167,7 @@ class PlotLegend:
             kind = samples.marks.kind
             rows = [row for row in samples.rows if _is_of_group(row, levels)]
             if rows and (kind == "line" or kind not in glyphs_by_kind):
-                look = rows[0]
+                look = _without_other_groups(rows[0], samples, levels)
                 if kind == "point":
                     look = _legible_point(look, levels)
                 glyphs_by_kind[kind] = _Glyph(samples.layer, look)
@@ -176,6 +176,15 @@ class PlotLegend:
 
 def _is_of_group(row: Look, levels: Mapping[str, object]) -> bool:
     return any(row.get(level_column(aesthetic)) == level for aesthetic, level in levels.items())
+
+
+def _without_other_groups(row: Look, samples: _Samples, scaled_aes: Collection[str]) -> Look:
+    """Give a mark's look without what other scales say, so that a key for a shape has no dose's colour."""
+    look = dict(row)
+    for aesthetic, scale in samples.marks.groups.scale_of.items():
+        if scale not in scaled_aes:
+            look[aesthetic] = GREY if aesthetic in _COLOURS else samples.layer.usual_value(aesthetic)
+    return look
 
 
 def _legible_point(look: Look, scaled_aes: Collection[str]) -> Look:

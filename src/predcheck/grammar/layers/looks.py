@@ -119,7 +119,8 @@ class PlotLooks:
         of_models: set[object] = set()
         of_other_marks: set[object] = set()
         for layer in self._all_marks:
-            if layer.kind == kind:
+            is_seen = layer.style.get("alpha") != 0
+            if layer.kind == kind and is_seen:
                 values = of_other_marks if layer.groups.models is None else of_models
                 values.update(layer.values_of(aesthetic))
         if kind == "line" and len(of_models) > 1:  # They already tell a model's own lines apart.

@@ -17,9 +17,21 @@ from predcheck.grammar.layers.looks import LayerMarks, PlotLooks
 from predcheck.grammar.layers.palette import GROUP_COLOURS
 from predcheck.grammar.layers.parts import ENTRY, Entry
 
+_MISSING = "Missing"
+
 
 def _value_column(aesthetic: str) -> str:
     return f"_{aesthetic}"
+
+
+def _as_categories(values: pd.Series) -> pd.Series:
+    """Make missing values a category too, since plotnine would drop their points."""
+    categories = values.astype("category")
+    if not categories.isna().any():
+        return categories
+    if _MISSING not in categories.cat.categories:
+        categories = categories.cat.add_categories(_MISSING)
+    return categories.fillna(_MISSING)
 
 
 class LayerMapping:
@@ -166,7 +178,7 @@ class LayerMapping:
             values = binding.records.values(mapped, marks, self._plot)
             has_few_levels = values.nunique() <= len(GROUP_COLOURS)
             if self._scales.is_discrete(aesthetic, has_few_levels=has_few_levels):
-                values = values.astype("category")
+                values = _as_categories(values)
             columns[_value_column(aesthetic)] = values.array
         return marks.assign(**columns)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
+from matplotlib.colors import to_hex
 from plotnine import ggplot
 
 from predcheck.errors import InputError
@@ -62,6 +63,9 @@ def _checked_style(mark: str, style: object) -> dict[str, Any]:
     for name in properties:
         if name not in _PROPERTIES:
             raise InputError(f"scale_marks cannot set {name!r}. {nearest(name, _PROPERTIES)}")
+        if name in ("color", "fill") and isinstance(properties[name], tuple):
+            # plotnine's lines cannot take a colour as numbers.
+            properties[name] = to_hex(properties[name], keep_alpha=len(properties[name]) > len("rgb"))
     return properties
 
 
