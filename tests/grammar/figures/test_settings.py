@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from figures import UNITS, built, finished, pk, texts, vpc, with_visit_names
-from plotnine import labs, scale_x_continuous, scale_x_log10
+from plotnine import element_text, labs, scale_x_continuous, scale_x_log10, theme
 
 import predcheck as pc
 from predcheck import simulate
@@ -169,7 +169,8 @@ def test_models_take_colours_and_names():
 
 
 def test_the_goodness_of_fit_page_has_square_titled_panels():
-    figure = built(finished("fit"))[1]
+    # Setting all text would bring back strips that a theme had only left blank.
+    figure = built(finished("fit") + theme(text=element_text(family="DejaVu Sans")))[1]
     figure.draw_without_rendering()
     titles = [(ax.get_xlabel(), ax.get_ylabel()) for ax in figure.axes]
     assert titles == [

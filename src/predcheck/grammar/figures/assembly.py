@@ -6,7 +6,7 @@ from functools import partial
 from math import ceil
 from typing import Any
 
-from plotnine import element_blank, element_text, ggplot, labs, theme
+from plotnine import element_text, ggplot, labs, theme
 
 from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
@@ -91,8 +91,6 @@ def assemble_figure(
     plot += labs(subtitle=subtitle, caption=design.caption, **titles)
     if panels.keys:
         plot += _facet(settings, panels, design, size, free_axes)
-    if design.panel_axes is not None and panels.keys == (design.panel_axes.key,):
-        plot += theme(strip_background=element_blank(), strip_text=element_blank())
     return plot
 
 

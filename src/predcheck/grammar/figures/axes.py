@@ -30,7 +30,7 @@ _STEPS_BY_UNIT = {
 }
 _INCHES_PER_TICK = 0.45
 _FEWEST_TICKS = 4
-_MOST_TICKS = 8
+_MOST_TICKS = 7
 
 
 def time_unit_in(title: str) -> str | None:

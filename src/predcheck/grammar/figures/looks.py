@@ -36,7 +36,7 @@ _SMALLER_POINTS: Looks = {
     "knots": {"size": 1.0},
     "outside": {"size": 1.9, "stroke": 0.45},
     "outside_envelope": {"size": 1.5, "stroke": 0.45},
-    "groups": {"size": 0.5},
+    "groups": {"size": 0.7},
 }
 
 

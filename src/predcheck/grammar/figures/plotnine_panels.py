@@ -39,6 +39,12 @@ class PanelwiseFacet(KeyFacet):
         super().set_limits_breaks_and_labels(panel_params, ax)
         self.title_panel(ax, self.layout.layout.iloc[list(self.axs).index(ax)].to_dict())
 
+    def make_strips(self, layout_info: Any, ax: Axes) -> Any:
+        strips = super().make_strips(layout_info, ax)
+        if len(self.vars) == 1:  # The axis titles say what its only key does.
+            strips.clear()
+        return strips
+
     def plot_title(self, axis: str) -> str:
         """Give the title that the whole plot has for an axis."""
         return title_of(self.plot, axis) or ""
