@@ -34,7 +34,7 @@ _SMALL_LEGEND_TEXT = 0.83
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """What a figure looks like where the settings say nothing. Whatever is left out is its first stat's."""
+    """What a figure looks like where the settings say nothing. Whatever is left out is its stat's."""
 
     x_title: str | None = None
     y_title: str | None = None
@@ -52,7 +52,7 @@ class Design:
     n_lines_under_axis: int = 0
     """Of a table of numbers at risk."""
     additions: Sequence[PlotComponent] = ()
-    """Looks that come before the user's own."""
+    """Further layers, which are no parts of their own."""
 
 
 def assemble_figure(

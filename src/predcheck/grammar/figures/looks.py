@@ -76,9 +76,9 @@ def _stated_looks(parts: FigureParts, result: Result, settings: FigureSettings) 
 
 def _model_colours(result: Result, settings: FigureSettings) -> Layers:
     """Give a colour scale, if the user has coloured or renamed any model."""
-    models = model_names(result)
     if result.model_key is None:
         return []
+    models = model_names(result)
     names = {**settings.names_of_levels(result.model_key.name), **settings.legend}
     if not any(model in settings.colors or model in names for model in models):
         return []

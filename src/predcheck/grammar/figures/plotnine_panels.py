@@ -35,11 +35,9 @@ class PanelwiseFacet(KeyFacet):
                     panel_scales[index] = self.panel_scale(axis, levels, panel_scales[index])
         return scales
 
-    def set_limits_breaks_and_labels(self, panel_params: Any, ax: Axes) -> None:
-        super().set_limits_breaks_and_labels(panel_params, ax)
-        self.title_panel(ax, self.layout.layout.iloc[list(self.axs).index(ax)].to_dict())
-
     def make_strips(self, layout_info: Any, ax: Axes) -> Any:
+        """This is the one step that every version of plotnine takes in a facet for each panel."""
+        self.title_panel(ax, layout_info.variables)
         strips = super().make_strips(layout_info, ax)
         if len(self.vars) == 1:  # The axis titles say what its only key does.
             strips.clear()

@@ -109,11 +109,13 @@ class FigureSize:
 
 
 def _panel_height(panel_width: float, shape: PanelShape, n_rows: int, n_columns: int) -> float:
+    has_wide_panels = n_columns <= 2 and n_columns * panel_width > _WIDEST_SINGLE_COLUMN
     if shape.is_square:
         height = panel_width
+    elif n_rows == 1 and has_wide_panels:
+        height = max(_PANEL_ASPECT * panel_width, _LOWEST_LONE_ROW_ON_A_PAGE)
     elif n_rows == 1:  # There is height to spare.
-        is_wide = n_columns * panel_width > _WIDEST_SINGLE_COLUMN and n_columns <= 2
-        height = max(_PANEL_ASPECT * panel_width, _LOWEST_LONE_ROW_ON_A_PAGE if is_wide else _LOWEST_LONE_ROW)
+        height = max(_PANEL_ASPECT * panel_width, _LOWEST_LONE_ROW)
     elif n_columns == 1:  # A stack of panels soon fills a page.
         height = max(_STACKED_PANEL_ASPECT * panel_width, _LOWEST_PANEL)
     else:

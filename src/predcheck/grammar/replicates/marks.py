@@ -47,7 +47,7 @@ _SIMULATED = replace(
 )
 _ENVELOPE = replace(line_entry("envelope", "Global envelope", "dotted"), comes_last=True)
 _OUTSIDE_INTERVAL = Entry(
-    "outside", "Outside its interval", {"shape": "o"}, scale_keys={"shape": "Outside its interval"}
+    "outside_interval", "Outside its interval", {"shape": "o"}, scale_keys={"shape": "Outside its interval"}
 )
 _OUTSIDE_ENVELOPE = Entry(
     "outside_envelope",
