@@ -115,3 +115,23 @@ def recalibration(score, pseudo, weights, start):
     tolerances = {"xtol": 1e-14, "ftol": 1e-14, "gtol": 1e-14}
     fit = optimize.least_squares(lambda b: root * (means(b) - pseudo), start, jac="3-point", **tolerances)
     return fit.x[-1], means(fit.x), np.linalg.pinv(fit.jac)[-1] * root
+
+
+def occupation(paths, horizon, strata, factors):
+    """The Aalen-Johansen estimate within strata, with each subject's weights multiplied by a factor."""
+    total = 0
+    for stratum in np.unique(strata):
+        included = factors * (strata == stratum)
+        weight = paths.stay_weights * included[paths.subject]
+        p = np.bincount(paths.initial, included * paths.subject_weights, paths.n_states)
+        is_move = (paths.to >= 0) & (weight > 0)
+        for time in np.unique(paths.stop[is_move & (paths.stop <= horizon)]):
+            at_risk = np.bincount(paths.state, weight * (paths.start < time) * (time <= paths.stop))
+            step = np.eye(paths.n_states)
+            for stay in np.flatnonzero(is_move & (paths.stop == time)):
+                state = paths.state[stay]
+                step[state, paths.to[stay]] += weight[stay] / at_risk[state]
+                step[state, state] -= weight[stay] / at_risk[state]
+            p = p @ step
+        total += p
+    return total / (factors @ paths.subject_weights)

@@ -1,159 +1,168 @@
-"""The Aalen-Johansen estimator and each subject's influence on it, in time linear in the stays."""
+"""The Aalen-Johansen estimate of the probability of being in each state."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from predcheck.arrays import STAYS, Floats, Ints
+from predcheck.arrays import STAYS, Bools, Floats, Ints
+from predcheck.numerics.cohort.influence import BlockTerms, Influence
 from predcheck.numerics.cohort.paths import Paths
-from predcheck.numerics.cohort.ticks import count_up_to
+from predcheck.numerics.cohort.products import running_products
+from predcheck.numerics.cohort.ticks import distinct_ticks
+from predcheck.numerics.cohort.transitions import Transitions
 
 _PERIOD_VALUES = 2**22
-_FEW_MATRICES = 32
+"""The steps of one period hold about this many values at most, which bounds the memory."""
+_ROUNDING = 1e-12
+"""A probability this near to 0 or 1 is that, but for rounding."""
 
 
 class Occupation(NamedTuple):
+    """The probability of each state at each horizon, and how each subject moves it."""
+
     probability: Floats
     """horizons × states; missing past the last follow-up."""
     influence: Floats
-    """horizons × states × subjects: the infinitesimal jackknife."""
+    """horizons × states × subjects: the infinitesimal jackknife. It has no subjects if not asked for."""
 
 
-def _running_products(matrices: Floats) -> Floats:
-    """M0, M0 M1, M0 M1 M2, ... by a pairwise scan; nothing is inverted."""
-    if len(matrices) <= _FEW_MATRICES:  # Doubling the reach multiplies more, but takes fewer calls.
-        products = matrices.copy()
-        reach = 1
-        while reach < len(products):
-            products[reach:] = products[:-reach] @ products[reach:]
-            reach *= 2
-        return products
-    pairs = _running_products(matrices[:-1:2] @ matrices[1::2])
-    products = np.empty(matrices.shape)
-    products[0], products[1::2] = matrices[0], pairs
-    products[2::2] = pairs[: (len(matrices) - 1) // 2] @ matrices[2::2]
-    return products
+class StrataRun(NamedTuple):
+    """Consecutive horizons that are estimated within the same strata."""
+
+    horizons: range
+    """Their positions among all the horizons."""
+    strata: Ints
+    """The code of each subject."""
 
 
-class _Events:
-    """Stays in terms of event times: a stay is at risk at the events first <= i < end."""
+class _Parts(NamedTuple):
+    """What some strata add to the estimate. Each stratum's part depends on its own subjects alone."""
 
-    def __init__(self, paths: Paths) -> None:
-        self.paths = paths
-        self.weight = paths.stay_weights
-        moves = np.flatnonzero(paths.to != STAYS)
-        self.moves = moves[np.argsort(paths.stop[moves])]
-        times = paths.stop[self.moves]
-        self.times = times[np.diff(times, prepend=times[:1] - 1) > 0]
-        self.first = count_up_to(self.times, paths.start)
-        self.end = count_up_to(self.times, paths.stop)
-        self.event_of_move = self.end[self.moves] - 1
-        self._at_risk: Floats = np.zeros(paths.n_states)
-        self._entries = [self._by_event(self.first), self._by_event(self.end)]
-
-    def _by_event(self, event: Ints) -> tuple[Ints, Floats]:
-        cells = event * self.paths.n_states + self.paths.state
-        order = np.argsort(cells)
-        return cells[order], self.weight[order]
-
-    def next_block(self, low: int, high: int) -> tuple[Floats, Floats, Ints]:
-        """For consecutive blocks of events: I + dA, one over the number at risk, and the moves."""
-        paths, s = self.paths, self.paths.n_states
-        change = np.zeros((high - low) * s)
-        for sign, (cells, weights) in zip((1, -1), self._entries, strict=True):
-            a, b = np.searchsorted(cells, [low * s, high * s])
-            change += sign * np.bincount(cells[a:b] - low * s, weights[a:b], len(change))
-        at_risk = self._at_risk + change.reshape(-1, s).cumsum(axis=0)
-        self._at_risk = at_risk[-1]
-        # Weights that enter and leave do not cancel exactly.
-        share = np.divide(1, at_risk, out=np.zeros(at_risk.shape), where=at_risk > 1e-9 * self.weight.mean())
-        a, b = np.searchsorted(self.event_of_move, [low, high])
-        moves = self.moves[a:b]
-        cell = ((self.event_of_move[a:b] - low) * s + paths.state[moves]) * s + paths.to[moves]
-        step = (
-            np.bincount(cell, self.weight[moves], (high - low) * s * s).reshape(-1, s, s) * share[..., None]
-        )
-        diagonal = np.arange(s)
-        step[:, diagonal, diagonal] = np.maximum(1 - step @ np.ones(s), 0)
-        return step, share, moves
-
-    def add_influence(self, total: Floats, low: int, rate: Floats, later: Floats, moves: Ints) -> None:
-        """`rate` is p(u−)/Y(u) at the block's events, and later[i] the product from event i on."""
-        paths, (m, s) = self.paths, rate.shape
-        exposure = np.zeros(later.shape)
-        np.cumsum(rate[..., None] * (later[1:] - later[:-1]), axis=0, out=exposure[1:])
-        by_state = np.ascontiguousarray(exposure.reshape(-1, s).T)
-        stays = np.flatnonzero((self.end > low) & (self.first < low + m))
-        state = paths.state[stays]
-        terms = by_state.take((np.minimum(self.end[stays], low + m) - low) * s + state, axis=1)
-        entering = np.flatnonzero(self.first[stays] > low)
-        terms[:, entering] -= by_state.take((self.first[stays[entering]] - low) * s + state[entering], axis=1)
-        event, source = self.end[moves] - 1 - low, paths.state[moves]
-        jumps = rate[event, source][:, None] * (later[event + 1, paths.to[moves]] - later[event + 1, source])
-        terms[:, np.searchsorted(stays, moves)] += jumps.T
-        if paths.weight is not None:
-            terms *= paths.weight[stays]
-        subjects = paths.subject[stays]
-        for k in range(s):
-            np.add.at(total[k], subjects, terms[k])
-
-
-def _in_one_stratum(paths: Paths, horizons: Ints, states: Ints, with_influence: bool) -> Occupation:
-    """State occupation at increasing horizons, for folded paths."""
-    s = paths.n_states
-    events = _Events(paths)
-    share = paths.shares
-    p = np.bincount(paths.initial, share, s)
-    total = (
-        ((paths.initial == np.arange(s)[:, None]) - p[:, None]) * share
-        if with_influence
-        else np.empty((s, 0))
-    )
-    probability, influence = (
-        np.empty((len(horizons), len(states))),
-        np.empty((len(horizons), len(states), total.shape[1])),
-    )
-    last_seen, low = paths.stop.max(initial=0), 0
-    for h, events_by_horizon in enumerate(np.searchsorted(events.times, horizons, side="right").tolist()):
-        while low < events_by_horizon:
-            high = min(events_by_horizon, low + _PERIOD_VALUES // s**2)
-            step, per_subject, moves = events.next_block(low, high)
-            after = np.einsum("j,ujk->uk", p, _running_products(step))
-            if with_influence:
-                backward = _running_products(np.ascontiguousarray(step[::-1].transpose(0, 2, 1)))
-                later = np.concatenate([backward[::-1].transpose(0, 2, 1), np.eye(s)[None]])
-                total = later[0].T @ total
-                events.add_influence(total, low, np.vstack([p, after[:-1]]) * per_subject, later, moves)
-            p, low = after[-1], high
-        is_unknown = horizons[h] > last_seen and p[~paths.absorbing].sum() > 1e-12
-        probability[h] = (
-            np.nan if is_unknown else np.where(p > 1 - 1e-12, 1, np.where(p < 1e-12, 0, p))[states]
-        )
-        np.take(total, states, axis=0, out=influence[h], mode="clip")
-    return Occupation(probability, influence)
+    probability: Floats
+    """Its estimate times its share of the cohort, missing past its follow-up: horizons × strata × states."""
+    influence: Floats
+    """Uᵢ + shareᵢ·p: horizons × states × subjects."""
 
 
 def aalen_johansen(
-    paths: Paths, horizons: Ints, states: Ints, *, strata: Ints, with_influence: bool = True
+    paths: Paths, horizons: Ints, states: Ints, *, runs: Sequence[StrataRun], with_influence: bool
 ) -> Occupation:
-    """The strata's own estimates pₛ, averaged by their shares πₛ.
+    """Estimate the probability of the `states` at increasing `horizons`, from folded paths.
 
-    That equals weighting by the inverse of each stratum's censoring curve. A subject's influence is
-    πₛ·Uᵢ through their stratum's estimate, plus shareᵢ·(pₛ − p) through its size.
+    In one stratum p(t) = p(0)·Π (I + dA(u)) over the event times u ≤ t (Aalen and Johansen). The strata's
+    estimates are averaged by their shares of the cohort. For survival and competing risks, that equals
+    weighting by the inverse of each stratum's censoring curve.
+
+    The `runs` give the strata at every horizon. Those of a later run must be unions of the first run's.
     """
-    if strata.min() == strata.max():
-        return _in_one_stratum(paths, horizons, states, with_influence)
-    members = [np.flatnonzero(strata == code) for code in np.flatnonzero(np.bincount(strata))]
-    shares = [paths.shares[subjects].sum() for subjects in members]
-    parts = [_in_one_stratum(paths.of_subjects(each), horizons, states, with_influence) for each in members]
-    probability = np.clip(np.average([part.probability for part in parts], 0, shares), 0, 1)
-    if not with_influence:
-        return Occupation(probability, parts[0].influence)
-    by_stratum = np.empty((*probability.shape, len(paths)))
-    first = 0
-    for subjects, share, part in zip(members, shares, parts, strict=True):
-        own = by_stratum[..., first : first + len(subjects)]
-        np.multiply(share, part.influence, out=own)
-        own += (part.probability - probability)[..., None] * paths.shares[subjects]
-        first += len(subjects)
-    return Occupation(probability, by_stratum.take(np.argsort(np.concatenate(members)), axis=-1))
+    strata = _without_gaps(runs[0].strata)
+    parts, influence = _parts(paths, paths.shares, strata, horizons, states, with_influence=with_influence)
+
+    # Only the strata that are merged later need estimating again, and only at the horizons where they are.
+    for codes, positions in _mergers(strata, runs[1:]).items():
+        subjects = np.flatnonzero(np.isin(strata, codes))
+        as_one = _parts(
+            paths.of_subjects(subjects),
+            paths.shares[subjects],
+            np.zeros(len(subjects), np.int64),
+            horizons[positions],
+            states,
+            with_influence=with_influence,
+        )
+        parts[np.ix_(positions, codes)] = as_one.probability / len(codes)  # Only their total matters.
+        if with_influence:
+            for position, of_horizon in zip(positions, as_one.influence, strict=True):
+                influence[position][:, subjects] = of_horizon
+
+    probability = parts.sum(axis=1)
+    if with_influence:
+        for estimate in np.ndindex(probability.shape):
+            influence[estimate] -= probability[estimate] * paths.shares
+    probability[probability < _ROUNDING] = 0
+    probability[probability > 1 - _ROUNDING] = 1
+    return Occupation(probability, influence)
+
+
+def _without_gaps(codes: Ints) -> Ints:
+    """Number the codes that occur from 0, in their order."""
+    occurs = np.bincount(codes) > 0
+    return np.asarray(occurs.cumsum() - 1)[codes]
+
+
+def _mergers(strata: Ints, later_runs: Sequence[StrataRun]) -> dict[tuple[int, ...], list[int]]:
+    """Give each set of strata that is later taken as one, with the positions of the horizons where it is."""
+    mergers: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for run in later_runs:
+        later_code = np.empty(strata.max() + 1, np.int64)
+        later_code[strata] = run.strata
+        for code in np.flatnonzero(np.bincount(later_code) > 1):
+            merged = np.flatnonzero(later_code == code)
+            mergers[tuple(merged.tolist())].extend(run.horizons)
+    return mergers
+
+
+def _parts(
+    paths: Paths, shares: Floats, strata: Ints, horizons: Ints, states: Ints, *, with_influence: bool
+) -> _Parts:
+    """Estimate several strata in one pass. Each subject has a share of the whole cohort, and a stratum."""
+    n_strata = int(strata.max()) + 1
+    at_origin = np.bincount(strata * paths.n_states + paths.initial, shares, n_strata * paths.n_states)
+    current = np.asarray(at_origin, float).reshape(n_strata, paths.n_states)
+
+    probability = np.empty((len(horizons), n_strata, paths.n_states))
+    influences = np.empty((len(horizons), len(states), len(paths) if with_influence else 0))
+    influence = Influence(paths, strata, shares) if with_influence else None
+    for transitions in _periods(paths, strata, horizons):
+        before, after = _around_events(transitions, current)
+        # A cut may be no horizon, or several, if no time of the data lies between them.
+        horizons_by_block = [np.flatnonzero(horizons == cut) for cut in transitions.cuts]
+        for block, positions in enumerate(horizons_by_block):
+            current = after[transitions.block_ends[:, block]]
+            probability[positions] = current
+        if influence:
+            terms = BlockTerms(transitions, before)
+            for block, positions in enumerate(horizons_by_block):
+                influence.add_block(terms, block)
+                for position in positions:
+                    influence.write(states, out=influences[position])
+
+    probability[_is_past_follow_up(paths, strata, horizons, probability)] = np.nan
+    return _Parts(probability[..., states], influences)
+
+
+def _periods(paths: Paths, strata: Ints, horizons: Ints) -> Iterator[Transitions]:
+    """Split the time up to the last horizon into periods whose steps fit in memory. Usually there is one."""
+    most_events = max(_PERIOD_VALUES // paths.n_states**2, 1)
+    is_move = (paths.to != STAYS) & (paths.stop <= horizons[-1])
+    events = np.append(paths.stop[is_move], np.repeat(horizons, strata.max() + 1))
+    ends = horizons[-1:]
+    if len(events) > most_events:
+        ends = distinct_ticks(np.append(np.sort(events)[most_events::most_events], ends))
+
+    after = int(paths.start.min(initial=horizons[0]))
+    remaining = horizons
+    for end in ends.tolist():
+        cuts = distinct_ticks(np.append(remaining[remaining < end], end))
+        yield Transitions(paths, strata, after, cuts)
+        after = end
+        remaining = remaining[remaining > end]
+
+
+def _around_events(transitions: Transitions, at_start: Floats) -> tuple[Floats, Floats]:
+    """Give p(u−) and p(u), each events × states, from p at the period's start, which is strata × states."""
+    products = running_products(transitions.steps, transitions.opens_stratum)
+    after = np.einsum("uj,ujk->uk", at_start.take(transitions.stratum, axis=0), products)
+    before = np.roll(after, 1, axis=0)
+    before[transitions.opens_stratum] = at_start
+    return before, after
+
+
+def _is_past_follow_up(paths: Paths, strata: Ints, horizons: Ints, probability: Floats) -> Bools:
+    """Tell where a stratum is no longer followed, although not all of it is absorbed: horizons × strata.
+
+    `probability` is each stratum's part of the estimate: horizons × strata × all states.
+    """
+    unabsorbed = probability[..., ~paths.absorbing].sum(axis=-1) / probability.sum(axis=-1)
+    return np.asarray((horizons[:, None] > paths.last_seen_within(strata)) & (unabsorbed > _ROUNDING))

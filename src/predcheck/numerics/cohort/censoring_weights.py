@@ -73,9 +73,7 @@ class CensoringCurves:
 
 def _end_of_follow_up(paths: Paths, strata: Ints) -> float:
     """Give the earliest time at which a stratum's last subject is censored. Nobody stands for them later."""
-    last_seen = np.zeros(strata.max() + 1, np.int64)
-    np.maximum.at(last_seen, strata, paths.end)
-    is_censored_last = ~paths.is_absorbed & (paths.end == last_seen[strata])
+    is_censored_last = ~paths.is_absorbed & (paths.end == paths.last_seen_within(strata)[strata])
     return float(paths.end[is_censored_last].min()) if is_censored_last.any() else np.inf
 
 

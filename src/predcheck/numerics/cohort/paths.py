@@ -152,6 +152,12 @@ class Paths:
         """Whether each subject's path ends in an absorbing state, rather than in censoring."""
         return self.absorbing[self.state_at(np.inf)]
 
+    def last_seen_within(self, strata: Ints) -> Ints:
+        """Give the latest `end` in each stratum, from the stratum of each subject."""
+        last_seen = np.zeros(strata.max() + 1, np.int64)
+        np.maximum.at(last_seen, strata, self.end)
+        return last_seen
+
     @property
     def visited(self) -> Ints:
         """The states in which anyone spends time or ends."""

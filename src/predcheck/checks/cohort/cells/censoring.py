@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from predcheck.checks.cohort.cells.risk_strata import RankedScore, merged_strata
 from predcheck.data.tables.columns import is_numeric
 from predcheck.data.tables.keys import Strata, levels_of
 from predcheck.errors import InputError, check_limit
+from predcheck.numerics.cohort.aalen_johansen import StrataRun
 from predcheck.numerics.cohort.censoring import CoxModel, RiskSets, trend_p_value
 from predcheck.numerics.cohort.paths import Paths
 
@@ -36,15 +36,6 @@ def column_name(term: str) -> str:
     """Give the column of a term of `censoring_by`, which is a name, or factor(name) for numeric codes."""
     match = _FACTOR.fullmatch(term)
     return match[1] if match else term
-
-
-class StrataRun(NamedTuple):
-    """Consecutive horizons that are estimated within the same strata."""
-
-    horizons: range
-    """Their positions among the predicted horizons."""
-    strata: Ints
-    """The code of each subject."""
 
 
 @dataclass(frozen=True)

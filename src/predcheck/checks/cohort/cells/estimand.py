@@ -1,14 +1,13 @@
 """The follow-up that answers for some of the predicted states, and the estimates that are made from it."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from predcheck.arrays import Ints
-from predcheck.checks.cohort.cells.censoring import BY_COX, BY_RISK, Censoring, StrataRun
+from predcheck.checks.cohort.cells.censoring import BY_COX, BY_RISK, Censoring
 from predcheck.checks.cohort.cells.risk_strata import SparseStratum, sparse_strata
-from predcheck.numerics.cohort.aalen_johansen import Occupation, aalen_johansen
+from predcheck.numerics.cohort.aalen_johansen import Occupation, StrataRun, aalen_johansen
 from predcheck.numerics.cohort.censoring_weights import CensoringCurves, CensoringWeights
 from predcheck.numerics.cohort.paths import Paths
 
@@ -42,15 +41,9 @@ class Estimand:
 
     def estimate(self, *, with_influence: bool) -> Occupation:
         """Give the Aalen-Johansen estimates, each within the strata of its horizon."""
-        by_run = []
-        for run in self._strata_runs:
-            horizons = self.horizons[run.horizons]
-            by_run.append(
-                aalen_johansen(
-                    self.paths, horizons, self.states, strata=run.strata, with_influence=with_influence
-                )
-            )
-        return joined(by_run, axis=0)
+        return aalen_johansen(
+            self.paths, self.horizons, self.states, runs=self._strata_runs, with_influence=with_influence
+        )
 
     @cached_property
     def occupation(self) -> Occupation:
@@ -73,12 +66,3 @@ class Estimand:
         if self._censoring.method == BY_COX:  # The model gives the weights itself, and needs no strata.
             return StrataRun(range(len(self.horizons)), np.zeros(len(self.paths), np.int64))
         return self._strata_run(horizon)
-
-
-def joined(parts: Sequence[Occupation], axis: int) -> Occupation:
-    """Join the estimates of consecutive horizons (axis 0) or states (axis 1). One part is not copied."""
-    if len(parts) == 1:
-        return parts[0]
-    probability = np.concatenate([part.probability for part in parts], axis)
-    influence = np.concatenate([part.influence for part in parts], axis)
-    return Occupation(probability, influence)

@@ -9,7 +9,7 @@ import numpy as np
 
 from predcheck.arrays import Floats, Ints
 from predcheck.checks.cohort.cells.censoring import BY_COX, PLAIN, Censoring
-from predcheck.checks.cohort.cells.estimand import Estimand, joined
+from predcheck.checks.cohort.cells.estimand import Estimand
 from predcheck.numerics.cohort.aalen_johansen import Occupation
 from predcheck.numerics.cohort.censoring import followed_size
 from predcheck.numerics.cohort.paths import Paths
@@ -107,7 +107,11 @@ class Group:
     def occupation(self, *, with_influence: bool) -> Occupation:
         """Estimate the observed probability of each predicted state at each horizon."""
         by_estimand = [estimand.estimate(with_influence=with_influence) for estimand in self.estimands()]
-        return joined(by_estimand, axis=1)
+        if len(by_estimand) == 1:  # The influences are large, and need no copy.
+            return by_estimand[0]
+        probability = np.concatenate([part.probability for part in by_estimand], axis=1)
+        influence = np.concatenate([part.influence for part in by_estimand], axis=1)
+        return Occupation(probability, influence)
 
     def counts(self) -> Counts:
         """Count the subjects and the moves behind each observed probability."""
