@@ -102,3 +102,9 @@ def test_the_theme_is_left_as_it_was():
 def test_a_colour_bar_is_long_enough_for_its_labels():
     plot = in_grammar() + geom_point(aes(color="WT * 100")) + NARROW
     assert len([word for word in words(fitted(plot)) if word.endswith("000")]) >= 2
+
+
+def test_the_titles_of_small_square_panels_do_not_squeeze_them_out():
+    check = pc.goodness_of_fit(pk().observed, by="SEX")
+    figure = fitted(pc.plot(check, columns=4, y_label="A long name without any unit"))
+    assert min(ax.bbox.width / figure.dpi for ax in figure.axes) > 0.6

@@ -23,3 +23,4 @@ def test_units_and_the_users_names():
     assert level_heading(HORIZON, 100, "Day") == "Day = 100"
     assert level_heading(stratum_key("DOSE"), 50, "Dose (mg)") == "Dose (mg) = 50"
     assert level_heading(STATE, "Ill", levels=["Ill", "Dead"]) == "Ill"
+    assert level_heading(stratum_key("factor(DOSE)"), 50) == "DOSE = 50"

@@ -197,3 +197,10 @@ def test_laying_out_again_changes_nothing_and_resizing_fits_anew():
     assert faults(figure) == []
     figure.set_size_inches(size)
     assert places() == first
+
+
+def test_drawing_twice_gives_one_row_of_counts():
+    check = vpc()
+    plot = sized(check, 9)
+    plot.draw()
+    assert words(plot.draw()).count(f"n={check.bins['n'].iloc[0]}") == 1

@@ -1,5 +1,6 @@
 """A key's level in words. Importing this does not load plotnine."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from predcheck.checks.shared.keys import Key
@@ -37,7 +38,8 @@ def level_heading(
         return f"{column_name} = {text}"
     if key.label:
         return f"{key.label} {text}"
-    return f"{key.name} = {text}"
+    column = re.sub(r"^factor\((\w+)\)$", r"\1", key.name)  # As in aes(color="factor(DOSE)").
+    return f"{column} = {text}"
 
 
 def usual_heading(key: Key, level: object, levels: Sequence[object]) -> str:

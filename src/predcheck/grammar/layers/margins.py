@@ -49,6 +49,10 @@ class Margin(Artist):
         self._contents: list[Artist] = []
         self.set_zorder(zorder)
         self.set_in_layout(False)
+        # plotnine 0.15 draws a plot a second time into the same panels, where this layer has its margins.
+        for other in list(panel.ax.artists):
+            if isinstance(other, Margin) and other.zorder == zorder and other.panel is not panel:
+                other.remove()
         panel.ax.add_artist(self)
 
     def get_children(self) -> list[Artist]:

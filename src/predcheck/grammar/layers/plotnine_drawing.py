@@ -161,10 +161,21 @@ def own_size(item: ggplot | Compose) -> tuple[float, float]:
 
 
 def with_theme(item: ggplot | Compose, addition: theme) -> ggplot | Compose:
-    """Give a copy in which every plot has this addition to its theme."""
+    """Give a copy that has not been drawn, in which every plot has this addition to its theme."""
+    item = _undrawn(item)
     if isinstance(item, ggplot):
         return item + addition
     return item & addition
+
+
+def _undrawn(item: ggplot | Compose) -> ggplot | Compose:
+    """Before 0.16, a plot that has been drawn keeps its figure, and its copies would draw into that again."""
+    item = copy(item)
+    for name in ("figure", "axs", "_gridspec", "gridspec", "plotspecs"):
+        vars(item).pop(name, None)
+    if isinstance(item, Compose):
+        item.items = [_undrawn(part) for part in item]
+    return item
 
 
 def _plots_in(item: ggplot | Compose) -> Iterator[ggplot]:
