@@ -135,7 +135,7 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
 @pytest.mark.parametrize("compose", [lambda plot: plot, lambda plot: plot | small()])
 def test_a_figure_that_was_drawn_before_is_saved_afresh(tmp_path, compose):
     figure = compose(finished("event"))
-    save(figure, tmp_path / "first.png", dpi=60)
+    save(figure, tmp_path / "first.png", width=150, height=80, dpi=60)
     figure.draw()
-    save(figure, tmp_path / "second.png", dpi=60)
+    save(figure, tmp_path / "second.png", width=150, height=80, dpi=60)
     assert (tmp_path / "first.png").read_bytes() == (tmp_path / "second.png").read_bytes()

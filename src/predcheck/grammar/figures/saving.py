@@ -143,6 +143,7 @@ def save(
     width, height : float, optional
         In millimetres. Text keeps its size in points, so either one that is left out stays the figure's own.
         A composition is then as wide as its widest plot, and tall enough for each to keep its height.
+        So give a composition its size here, and not by adding a `figure_size` to all its plots.
     dpi : float
         Dots an inch. In a PDF or an SVG, only large clouds of points are held as pixels.
     """

@@ -14,6 +14,7 @@ from predcheck.grammar.layers.strip_headings import StripHeadings
 from predcheck.grammar.layers.ticks import AxisTicks
 
 _GAP_AFTER_LABELS = 3
+_HEADING_OVERHANG = 10
 _WIDEST_LABELS = 0.25
 """Row labels that take more than this share of the plot's width go above their numbers instead."""
 _POOLED_LABEL = "All"
@@ -88,7 +89,10 @@ class RiskLayout:
         )
         labels = [label for table in self._tables for label in table.labels if label]
         widest = max(lettering.width(label) for label in labels or [self._tables[0].heading])
-        are_short = widest <= _WIDEST_LABELS * lettering.ruler.in_points(self._plot.box).width
+        if labels:
+            are_short = widest <= _WIDEST_LABELS * lettering.ruler.in_points(self._plot.box).width
+        else:  # The heading labels the only row. It is not worth narrowing the panels for.
+            are_short = widest <= self._y_axis_width(lettering.ruler) + _HEADING_OVERHANG
 
         if self._is_flipped or not (serve_all and are_short):
             for table in self._tables:
