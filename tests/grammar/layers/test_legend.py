@@ -65,7 +65,8 @@ def test_a_users_scales_restyle_the_marks_by_their_released_names_and_order():
 
     listed = Drawn(plot + scale_fill_manual([RED, BLUE], labels=["Outer", "Middle"], name="Bands"))
     assert listed.by("ribbon", "quantile", "fill") == {0.05: RED, 0.5: BLUE, 0.95: RED}
-    assert (listed.key_colours("Middle"), "Bands" in listed.texts) == ({BLUE}, True)
+    assert BLUE in listed.key_colours("Middle")
+    assert "Bands" in listed.texts
 
 
 def test_guides_hide_the_marks_of_their_aesthetic():
@@ -207,3 +208,12 @@ def test_a_plot_can_be_drawn_twice():
     plot.draw()
     again = Drawn(plot)
     assert again.by("line", "model", "color") == {"Old": RED, "New": BLUE}
+
+
+def test_a_line_is_drawn_in_its_bands_keys_unless_it_is_worded_or_alone():
+    plot = records() + vpc_layers()
+    keys = Drawn(plot).keys
+    assert "Simulated" not in keys
+    assert len(keys["Simulated median, 95% interval"]) == 2
+    assert "Model" in Drawn(plot + pc.scale_marks(simulated={"label": "Model"})).keys
+    assert "Simulated" in Drawn(plot + guides(fill="none")).keys

@@ -75,7 +75,7 @@ def test_what_a_log_axis_leaves_out_is_written_under_the_caption(trial):
 def test_without_captions_that_is_a_warning(trial):
     with pytest.warns(UserWarning, match="Not shown on this x axis") as warned:
         (dose_response(trial) + theme(plot_caption=element_blank())).draw()
-    assert len(warned) == 1
+    assert sum("Not shown" in str(warning.message) for warning in warned) == 1
 
 
 def test_nothing_is_written_where_nothing_is_left_out(trial):

@@ -17,7 +17,7 @@ class LeftOutNote:
 
     def __init__(self, plot: ggplot) -> None:
         self._plot = plot
-        # Before 0.16, an earlier drawing leaves its note on the plot.
+        # An earlier drawing leaves its note on the plot.
         caption_lines = (internals.title_of(plot, "caption") or "").splitlines()
         self._caption_lines = [line for line in caption_lines if not line.startswith(_OPENING)]
         self._summaries: dict[str, set[float]] = defaultdict(set)
@@ -43,8 +43,8 @@ class LeftOutNote:
     def write(self) -> None:
         """Write the note, if anything was left out. Where the theme hides captions, it is a warning."""
         lines = [line for line in (self._line("x"), self._line("y")) if line]
-        if not lines:
+        if not lines and internals.title_of(self._plot, "caption") is None:
             return
         internals.set_title(self._plot, "caption", "\n".join([*self._caption_lines, *lines]))
-        if internals.is_blank(self._plot, "plot_caption"):
+        if lines and internals.is_blank(self._plot, "plot_caption"):
             warnings.warn(". ".join(lines) + ".", stacklevel=1)

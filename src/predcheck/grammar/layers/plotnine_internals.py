@@ -586,6 +586,11 @@ class OwnLegend(guide_legend):
         super().setup(plot_guides)
         self._drawn_by = plot_guides.plot
 
+    def _bind_source(self, plot: Any) -> None:
+        super()._bind_source(plot)  # type: ignore[misc, unused-ignore]
+        # From 0.16 the caption that is drawn is not the build's, and only a guide gets to see both.
+        plot.labels.caption = plot.built.labels.caption
+
     def _bind_owner(self, owner: Any) -> None:
         # From 0.16 this takes the place of `setup`, and the owner may be a composition.
         super()._bind_owner(owner)  # type: ignore[misc, unused-ignore]
