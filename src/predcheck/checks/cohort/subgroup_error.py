@@ -16,7 +16,7 @@ from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions, erro
 from predcheck.checks.shared.keys import HORIZON, STATE, Key
 from predcheck.data.cohort.history import HistoryLike
 from predcheck.data.cohort.predictions import PredictionsLike
-from predcheck.data.tables.keys import levels_of
+from predcheck.data.tables.labels import levels_of
 from predcheck.errors import check_limit
 from predcheck.keywords import LevelsLike, NamesLike, NumbersLike, stated_options, with_options
 from predcheck.numerics.shared.binning import assign, equal_count

@@ -15,8 +15,8 @@ from predcheck.checks.replicates.pipeline.result import study_fields
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import SUBJECT, Key
 from predcheck.checks.shared.result import Result, part_numbers, stacked
+from predcheck.data.replicates.loading import load_study
 from predcheck.data.replicates.records import RecordOptions
-from predcheck.data.replicates.study import load_study
 from predcheck.data.tables.reading import TableLike
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError

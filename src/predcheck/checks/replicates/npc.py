@@ -24,8 +24,8 @@ from predcheck.checks.replicates.pipeline.result import SimulationResult, study_
 from predcheck.checks.replicates.pipeline.summarising import BinnedDataSets, Block, summarise_all
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import BIN, SIDE, Key
+from predcheck.data.replicates.draws import Draws
 from predcheck.data.replicates.simulation import SimulatedLike
-from predcheck.data.replicates.study import Draws
 from predcheck.data.tables.reading import TableLike
 from predcheck.keywords import (
     NamesLike,

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from predcheck.data.files.spelling import Notation
 from predcheck.data.tables.conditions import Condition
-from predcheck.data.tables.joining import column_key
-from predcheck.data.tables.names import ID_NAMES
-from predcheck.data.tables.spelling import Notation
+from predcheck.data.tables.names import ID_NAMES, column_key
 from predcheck.data.tables.table import Table
 
 _USUAL_ID_COLUMNS = (*ID_NAMES, "subjid")

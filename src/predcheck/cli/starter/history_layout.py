@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from predcheck.data.cohort.dates import holds_dates
-from predcheck.data.cohort.history import USUAL_NAMES
+from predcheck.data.cohort.history_columns import USUAL_NAMES
 from predcheck.data.tables.columns import is_numeric
-from predcheck.data.tables.keys import recode
+from predcheck.data.tables.labels import recode
 from predcheck.data.tables.table import Table
 from predcheck.words import label, listing
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Ints
-from predcheck.data.cohort.history_columns import USUAL_NAMES as USUAL_NAMES
 from predcheck.data.cohort.history_columns import HistoryColumns
 from predcheck.data.cohort.history_layout import HistoryLayout
 from predcheck.data.cohort.history_rows import read_rows

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Values
-from predcheck.data.cohort.cube import ARRAY_NAME, cube_of_array, cube_of_table
-from predcheck.data.cohort.cube import Cube as Cube
+from predcheck.data.cohort.cube import ARRAY_NAME, Cube, cube_of_array, cube_of_table
 from predcheck.data.cohort.prediction_columns import (
     UNNAMED,
     PredictionColumns,

@@ -10,13 +10,11 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import STAYS, Bools, Ints
-from predcheck.data.cohort.clock import TICKS as TICKS
 from predcheck.data.cohort.clock import Clock, on_clock
 from predcheck.data.cohort.history_rows import HistoryRows
-from predcheck.data.cohort.state_names import find_state as find_state
-from predcheck.data.cohort.state_names import state_key as state_key
+from predcheck.data.cohort.state_names import find_state
 from predcheck.data.cohort.stay_order import ending_states, order_of_stays
-from predcheck.data.tables.subjects import some_subjects as some_subjects
+from predcheck.data.tables.subjects import some_subjects
 from predcheck.errors import InputError, check_limit
 from predcheck.words import listing
 

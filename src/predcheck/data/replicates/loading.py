@@ -7,10 +7,10 @@ import numpy as np
 
 from predcheck.data.files.spelling import Notation
 from predcheck.data.replicates.alignment import Aligned, Wanted, align
-from predcheck.data.replicates.record_study import Study
 from predcheck.data.replicates.records import RecordOptions, read_records
 from predcheck.data.replicates.row_rules import DOSE, ENDPOINT_COLUMNS, MISSING_DV, USED, endpoint_note
 from predcheck.data.replicates.simulation import SimulatedLike, as_replicates
+from predcheck.data.replicates.study import Study
 from predcheck.data.tables.filters import Filter
 from predcheck.data.tables.labels import endpoint_codes
 from predcheck.data.tables.reading import TableLike, as_table

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Bools, Ints
-from predcheck.data.replicates.record_study import Study
 from predcheck.data.replicates.records import RecordOptions
 from predcheck.data.replicates.row_rules import ENDPOINT_COLUMNS
 from predcheck.data.replicates.simulated_rows import (
@@ -15,6 +14,7 @@ from predcheck.data.replicates.simulated_rows import (
     simulated_rows,
 )
 from predcheck.data.replicates.simulation import Replicates, SimulatedColumns, advice_to_name
+from predcheck.data.replicates.study import Study
 from predcheck.data.tables.labels import endpoint_codes, recode
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError

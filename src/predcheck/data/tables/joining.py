@@ -8,8 +8,7 @@ import pandas as pd
 from predcheck.arrays import Bools, Ints
 from predcheck.data.tables.agreement import differing
 from predcheck.data.tables.columns import is_numeric, numbers_or_missing
-from predcheck.data.tables.names import ROW_KEYS
-from predcheck.data.tables.names import column_key as column_key
+from predcheck.data.tables.names import ROW_KEYS, column_key
 from predcheck.data.tables.subjects import starts_run
 from predcheck.errors import InputError
 

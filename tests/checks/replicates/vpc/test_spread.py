@@ -14,7 +14,7 @@ from replicate_studies import VALUES, at_times
 
 import predcheck as pc
 from predcheck.checks.replicates.vpc.spread import central_range, spread_is_flat
-from predcheck.data.replicates.study import Draws
+from predcheck.data.replicates.draws import Draws
 
 
 def with_additive_error(pred, seed=1, sd=0.05):

@@ -11,7 +11,8 @@ import pandas as pd
 from predcheck.arrays import Floats, Ints
 from predcheck.checks.cohort.cells.risk_strata import RankedScore, merged_strata
 from predcheck.data.tables.columns import is_numeric
-from predcheck.data.tables.keys import Strata, levels_of
+from predcheck.data.tables.labels import levels_of
+from predcheck.data.tables.strata import Strata
 from predcheck.errors import InputError, check_limit
 from predcheck.numerics.cohort.aalen_johansen import StrataRun
 from predcheck.numerics.cohort.censoring import CoxModel, RiskSets, trend_p_value

@@ -22,7 +22,7 @@ from predcheck.data.cohort.dates import DAYS
 from predcheck.data.cohort.history import History, HistoryLike
 from predcheck.data.cohort.prediction_columns import UNNAMED
 from predcheck.data.cohort.predictions import PredictionsLike
-from predcheck.data.tables.keys import Strata
+from predcheck.data.tables.strata import Strata
 from predcheck.errors import InputError, check_limit
 
 CheckOptions = TypeVar("CheckOptions", bound=CohortOptions, covariant=True)

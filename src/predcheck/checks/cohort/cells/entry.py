@@ -8,7 +8,8 @@ from predcheck.arrays import STAYS, Bools, Floats, Ints
 from predcheck.checks.cohort.cells.options import CohortOptions
 from predcheck.checks.cohort.cells.states import first_stays, state_named
 from predcheck.data.cohort.history import History
-from predcheck.data.cohort.stays import Stays, find_state
+from predcheck.data.cohort.state_names import find_state
+from predcheck.data.cohort.stays import Stays
 from predcheck.errors import InputError
 from predcheck.numerics.cohort.paths import Paths
 from predcheck.words import label

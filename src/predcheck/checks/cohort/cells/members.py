@@ -15,9 +15,10 @@ from predcheck.checks.shared.keys import MODEL, STATE
 from predcheck.data.cohort.history import History, HistoryLike, as_history
 from predcheck.data.cohort.prediction_columns import UNNAMED, find_column
 from predcheck.data.cohort.predictions import Predictions, PredictionsLike, as_predictions
-from predcheck.data.cohort.stays import some_subjects
 from predcheck.data.tables.filters import Filter
-from predcheck.data.tables.keys import Strata, tidy_labels
+from predcheck.data.tables.labels import tidy_labels
+from predcheck.data.tables.strata import Strata
+from predcheck.data.tables.subjects import some_subjects
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
 from predcheck.words import nearest

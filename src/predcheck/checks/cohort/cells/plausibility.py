@@ -10,7 +10,8 @@ from predcheck.checks.cohort.cells.censoring import Censoring
 from predcheck.checks.cohort.cells.group import Group
 from predcheck.checks.cohort.cells.options import CohortOptions
 from predcheck.checks.cohort.cells.states import PredictedStates
-from predcheck.data.cohort.stays import TICKS, Stays
+from predcheck.data.cohort.clock import TICKS
+from predcheck.data.cohort.stays import Stays
 from predcheck.errors import InputError
 from predcheck.numerics.cohort.paths import Paths
 from predcheck.words import label, listing, number

@@ -14,7 +14,8 @@ from predcheck.checks.cohort.cells.options import HORIZON_TOLERANCE, CohortOptio
 from predcheck.checks.cohort.cells.states import is_state, match_states, sums_to_one
 from predcheck.checks.cohort.cells.subjects import confirm_subjects, match_subjects
 from predcheck.data.cohort.predictions import Predictions
-from predcheck.data.cohort.stays import some_subjects, state_key
+from predcheck.data.cohort.state_names import state_key
+from predcheck.data.tables.subjects import some_subjects
 from predcheck.errors import InputError, check_limit
 from predcheck.words import label, listing
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from predcheck.arrays import STAYS, Ints
+from predcheck.data.cohort.cube import Cube
 from predcheck.data.cohort.history import History
 from predcheck.data.cohort.prediction_columns import NUMBERED_STATE, UNNAMED
-from predcheck.data.cohort.predictions import Cube
 from predcheck.data.cohort.state_codes import code_key
-from predcheck.data.cohort.stays import Stays, state_key
+from predcheck.data.cohort.state_names import state_key
+from predcheck.data.cohort.stays import Stays
 from predcheck.errors import InputError
 from predcheck.words import listing, nearest
 

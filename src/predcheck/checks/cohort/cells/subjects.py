@@ -7,9 +7,10 @@ import pandas as pd
 
 from predcheck.arrays import Ints
 from predcheck.checks.cohort.cells.entry import CohortAtOrigin
+from predcheck.data.cohort.cube import Cube
 from predcheck.data.cohort.history import History
-from predcheck.data.cohort.predictions import Cube, Predictions
-from predcheck.data.tables.keys import comparable
+from predcheck.data.cohort.predictions import Predictions
+from predcheck.data.tables.labels import comparable
 from predcheck.data.tables.pairing import Pairing
 from predcheck.errors import InputError
 

@@ -13,10 +13,10 @@ from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions
 from predcheck.checks.shared.keys import HORIZON, MODEL, STATE, Key, stratum_key
 from predcheck.checks.shared.result import exclusion_table
 from predcheck.data.cohort.history import History, HistoryLike
-from predcheck.data.cohort.stays import state_key
+from predcheck.data.cohort.state_names import state_key
 from predcheck.data.tables.filters import Filter
-from predcheck.data.tables.keys import Strata
 from predcheck.data.tables.reading import as_table
+from predcheck.data.tables.strata import Strata
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError
 from predcheck.numerics.cohort.intervals import normal_critical_value

@@ -9,7 +9,7 @@ import pandas as pd
 from predcheck.arrays import Floats, Ints
 from predcheck.checks.replicates.categorical_vpc.options import CategoricalOptions
 from predcheck.data.tables.columns import as_numbers
-from predcheck.data.tables.keys import comparable_labels, levels_of, recode
+from predcheck.data.tables.labels import comparable_labels, levels_of, recode
 from predcheck.errors import InputError, check_limit
 from predcheck.words import label, listing
 

@@ -18,8 +18,10 @@ from predcheck.checks.replicates.pipeline.result import SimulationResult, study_
 from predcheck.checks.replicates.pipeline.summarising import BinnedDataSets, Block, summarise_all
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import BIN, Key
+from predcheck.data.replicates.draws import Draws
+from predcheck.data.replicates.loading import load_study
 from predcheck.data.replicates.simulation import SimulatedLike, as_replicates
-from predcheck.data.replicates.study import Draws, Study, load_study
+from predcheck.data.replicates.study import Study
 from predcheck.data.tables.reading import TableLike
 from predcheck.errors import InputError
 from predcheck.keywords import (

@@ -19,8 +19,8 @@ from predcheck.checks.shared.result import exclusion_table, part_numbers, stacke
 from predcheck.data.replicates.event_study import EventStudy
 from predcheck.data.replicates.simulation import SimulatedLike, as_replicates
 from predcheck.data.tables.columns import as_numbers
-from predcheck.data.tables.keys import Strata
 from predcheck.data.tables.reading import TableLike
+from predcheck.data.tables.strata import Strata
 from predcheck.errors import check_limit
 from predcheck.keywords import (
     NamesLike,

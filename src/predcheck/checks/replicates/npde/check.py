@@ -27,8 +27,9 @@ from predcheck.checks.replicates.pipeline.summarising import BinnedDataSets, sum
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import BIN, QUANTILE, SUBJECT, Key
 from predcheck.checks.shared.result import part_numbers, stacked
+from predcheck.data.replicates.draws import Draws
 from predcheck.data.replicates.simulation import SimulatedLike
-from predcheck.data.replicates.study import Draws, Study
+from predcheck.data.replicates.study import Study
 from predcheck.data.tables.reading import TableLike
 from predcheck.keywords import (
     NamesLike,

@@ -7,7 +7,7 @@ import numpy as np
 
 from predcheck.arrays import Floats
 from predcheck.checks.replicates.pipeline.data_sets import TypicalPredictions
-from predcheck.data.replicates.study import Draws
+from predcheck.data.replicates.draws import Draws
 from predcheck.numerics.replicates.correction import Correction, toward, variability
 from predcheck.numerics.shared.chunks import row_chunks
 from predcheck.numerics.shared.ratios import ratio

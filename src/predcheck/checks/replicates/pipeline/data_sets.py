@@ -12,8 +12,9 @@ import numpy as np
 
 from predcheck.arrays import Floats, Ints
 from predcheck.checks.replicates.pipeline.limits import Limits
+from predcheck.data.replicates.draws import Draws
 from predcheck.data.replicates.records import BELOW
-from predcheck.data.replicates.study import Draws, Study
+from predcheck.data.replicates.study import Study
 
 _EVERY_ROW = slice(None)
 

@@ -11,7 +11,7 @@ from predcheck.checks.replicates.pipeline.options import LimitOptions
 from predcheck.data.replicates.records import ABOVE, BELOW
 from predcheck.data.replicates.row_rules import ENDPOINT_COLUMNS
 from predcheck.data.replicates.study import Study
-from predcheck.data.tables.keys import recode
+from predcheck.data.tables.labels import recode
 from predcheck.errors import InputError
 from predcheck.words import count, label, listing
 

@@ -7,8 +7,9 @@ import numpy as np
 from predcheck.checks.replicates.pipeline.limits import Limits, find_limits, not_simulated
 from predcheck.checks.replicates.pipeline.options import CensoredBinnedOptions
 from predcheck.checks.replicates.pipeline.removed import reached_by_replicates, with_removal, within_limits
+from predcheck.data.replicates.loading import load_study
 from predcheck.data.replicates.simulation import SimulatedLike, as_replicates
-from predcheck.data.replicates.study import Study, load_study
+from predcheck.data.replicates.study import Study
 from predcheck.data.tables.reading import TableLike
 from predcheck.errors import InputError, check_limit
 

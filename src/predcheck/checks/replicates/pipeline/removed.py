@@ -12,7 +12,8 @@ import numpy as np
 from predcheck.arrays import Bools, Floats, Ints
 from predcheck.checks.replicates.pipeline.limits import SIDE_NAMES, Limits, is_beyond
 from predcheck.checks.replicates.pipeline.options import CensoredBinnedOptions
-from predcheck.data.replicates.study import Draws, Study
+from predcheck.data.replicates.draws import Draws
+from predcheck.data.replicates.study import Study
 from predcheck.errors import InputError
 from predcheck.numerics.shared.chunks import row_chunks
 from predcheck.words import listing

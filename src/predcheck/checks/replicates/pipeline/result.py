@@ -10,7 +10,7 @@ from predcheck.checks.shared.keys import Key, stratum_key
 from predcheck.checks.shared.result import Result, exclusion_table
 from predcheck.data.replicates.row_rules import ENDPOINT_COLUMNS
 from predcheck.data.replicates.study import Study
-from predcheck.data.tables.keys import Strata
+from predcheck.data.tables.strata import Strata
 from predcheck.data.tables.table import Table
 
 

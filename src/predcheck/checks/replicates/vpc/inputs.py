@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.other_design import OtherDesign
+from predcheck.data.replicates.loading import load_study
 from predcheck.data.replicates.long_simulation import LongSimulation
 from predcheck.data.replicates.psn import read_psn_folder
 from predcheck.data.replicates.simulation import SimulatedLike, as_replicates
-from predcheck.data.replicates.study import Study, load_study
+from predcheck.data.replicates.study import Study
 from predcheck.data.tables.reading import TableLike, as_table
 from predcheck.errors import InputError, UnusedOption
 from predcheck.options import validated

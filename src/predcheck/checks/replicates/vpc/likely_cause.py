@@ -9,8 +9,9 @@ from predcheck.checks.replicates.pipeline.removed import reached_by_replicates, 
 from predcheck.checks.replicates.vpc.analysis import analyse
 from predcheck.checks.replicates.vpc.preparation import PreparedVpc
 from predcheck.checks.replicates.vpc.result import VpcResult
+from predcheck.data.replicates.draws import Draws
 from predcheck.data.replicates.records import BELOW
-from predcheck.data.replicates.study import Draws, Study
+from predcheck.data.replicates.study import Study
 from predcheck.words import listing, number, p_statement
 
 

@@ -12,7 +12,7 @@ from predcheck.checks.replicates.pipeline.removed import NEARLY_ALL
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.data.replicates.long_simulation import LongSimulation
 from predcheck.data.replicates.study import Study
-from predcheck.data.tables.keys import recode
+from predcheck.data.tables.labels import recode
 from predcheck.numerics.shared import binning
 
 NO_BIN = -1

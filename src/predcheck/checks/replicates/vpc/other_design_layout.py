@@ -16,8 +16,8 @@ from predcheck.checks.replicates.vpc.other_design import NO_BIN, OtherDesign
 from predcheck.checks.replicates.vpc.predictions import at_lower_bound
 from predcheck.checks.replicates.vpc.preparation import PreparedVpc
 from predcheck.checks.replicates.vpc.spread import TINY_SHARE
+from predcheck.data.replicates.draws import Draws
 from predcheck.data.replicates.records import BELOW
-from predcheck.data.replicates.study import Draws
 from predcheck.data.tables.table import Table
 from predcheck.errors import InputError, check_limit
 from predcheck.numerics.shared.runs import Runs

@@ -8,7 +8,8 @@ import numpy as np
 from predcheck.arrays import Bools, Floats
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.spread import central_range
-from predcheck.data.replicates.study import Draws, Study
+from predcheck.data.replicates.draws import Draws
+from predcheck.data.replicates.study import Study
 from predcheck.errors import InputError
 from predcheck.words import label
 

@@ -14,7 +14,8 @@ from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.other_design import OtherDesign
 from predcheck.checks.replicates.vpc.predictions import at_lower_bound
 from predcheck.checks.replicates.vpc.records import VpcRecords
-from predcheck.data.replicates.study import Draws, Study
+from predcheck.data.replicates.draws import Draws
+from predcheck.data.replicates.study import Study
 from predcheck.errors import InputError
 
 

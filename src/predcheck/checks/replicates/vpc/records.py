@@ -18,7 +18,8 @@ from predcheck.checks.replicates.vpc.spread import (
     near_lower_bound,
     spread_is_flat,
 )
-from predcheck.data.replicates.study import Draws, Study
+from predcheck.data.replicates.draws import Draws
+from predcheck.data.replicates.study import Study
 from predcheck.errors import InputError
 
 _MOST_ROWS_JUDGED = 100_000

@@ -9,7 +9,7 @@ import numpy as np
 
 from predcheck.arrays import Bools, Floats
 from predcheck.checks.replicates.pipeline.binned import Binned
-from predcheck.data.replicates.study import Draws
+from predcheck.data.replicates.draws import Draws
 from predcheck.numerics.replicates.correction import spread_elasticity
 from predcheck.numerics.shared import binning
 
