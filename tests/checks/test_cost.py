@@ -13,17 +13,17 @@ from predcheck import simulate
 from predcheck.checks.cohort.horizon_error import uncertainty
 from predcheck.checks.replicates.event_vpc import check as event_vpc
 from predcheck.errors import LIMITS
-from predcheck.numerics.cohort import intervals
+from predcheck.numerics.cohort import simultaneous
 from predcheck.numerics.shared import chunks
 
 
 @pytest.mark.parametrize("options", [{}, {"uncertainty": "bootstrap", "resamples": 400}])
 def test_the_band_of_many_horizons_is_drawn_block_by_block(monkeypatch, options):
     cohort = simulate.illness_death(1000 if not options else 200, horizons=10 if options else 400)
-    for module in (intervals, uncertainty):
+    for module in (simultaneous, uncertainty):
         monkeypatch.setattr(module, "BLOCK", 12 if options else 128)
     in_blocks = pc.horizon_error(*cohort, **options).summary
-    for module in (intervals, uncertainty):
+    for module in (simultaneous, uncertainty):
         monkeypatch.setattr(module, "BLOCK", 1200)
     at_once = pc.horizon_error(*cohort, **options).summary
     assert_same(in_blocks.filter(regex="^(?!.*global)"), at_once.filter(regex="^(?!.*global)"))
@@ -37,7 +37,7 @@ def test_no_matrix_grows_with_the_square_of_the_horizons(monkeypatch):
     horizons = np.linspace(0.01, 8, 600)
     history, risks = censored_cohort(100, horizons)
     pc.horizon_error(history, pc.Predictions(risks, horizons=horizons))
-    assert max(sizes) == intervals.BLOCK
+    assert max(sizes) == simultaneous.BLOCK
 
 
 def test_summaries_in_blocks(monkeypatch, trial):

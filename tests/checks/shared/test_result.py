@@ -5,7 +5,6 @@ from helpers import one_bin, refused
 from replicate_studies import at_times
 
 import predcheck as pc
-from predcheck.checks.shared.result import part_numbers, stacked
 
 
 def test_a_result_lists_its_keys_tables_and_numbers():
@@ -37,10 +36,3 @@ def test_a_lone_subject_is_refused_without_individuals():
         pc.vpc(records, by="H").without_individuals()
     with refused("the check has a single subject"):
         pc.vpc(records[:1]).without_individuals()
-
-
-def test_parts_are_stacked_and_a_single_value_fills_its_part():
-    parts = [{"name": "a", "value": [0.5, 1.5]}, {"name": "b", "value": 2.5}]
-    columns = stacked(parts)
-    assert (list(columns["name"]), list(columns["value"])) == (["a", "a", "b"], [0.5, 1.5, 2.5])
-    assert list(part_numbers(parts)) == [0, 0, 1]

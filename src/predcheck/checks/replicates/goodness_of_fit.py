@@ -14,7 +14,8 @@ from predcheck.checks.replicates.pipeline.options import LimitLike, LimitOptions
 from predcheck.checks.replicates.pipeline.result import study_fields
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import SUBJECT, Key
-from predcheck.checks.shared.result import Result, part_numbers, stacked
+from predcheck.checks.shared.result import Result
+from predcheck.checks.shared.stacking import part_numbers, stacked
 from predcheck.data.replicates.loading import load_study
 from predcheck.data.replicates.records import RecordOptions
 from predcheck.data.tables.reading import TableLike

@@ -1,14 +1,12 @@
 """What every check returns."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from html import escape
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
-import numpy as np
 import pandas as pd
 
-from predcheck.arrays import Ints, Values
 from predcheck.checks.shared.hidden_filters import hidden_filters
 from predcheck.checks.shared.keys import Key
 from predcheck.data.tables.table import Table
@@ -141,23 +139,3 @@ class Result:
 def exclusion_table(exclusions: Iterable[tuple[str, int]]) -> pd.DataFrame:
     """The reasons for which anything was left out, with their counts."""
     return pd.DataFrame([(reason, n) for reason, n in exclusions if n], columns=["reason", "n"])
-
-
-def _n_rows(part: Mapping[str, Any]) -> int:
-    """The length of a part's columns; 1 if it has only single values."""
-    return next((len(column) for column in part.values() if np.ndim(column)), 1)
-
-
-def stacked(parts: Sequence[Mapping[str, Any]]) -> dict[str, Values]:
-    """The columns of a table from its consecutive parts. A single value fills its part."""
-    sizes = [_n_rows(part) for part in parts]
-    columns = {}
-    for name in parts[0]:
-        pieces = [np.broadcast_to(part[name], size) for part, size in zip(parts, sizes, strict=True)]
-        columns[name] = np.concatenate(pieces)
-    return columns
-
-
-def part_numbers(parts: Sequence[Mapping[str, Any]]) -> Ints:
-    """The part that each row of `stacked` came from."""
-    return np.repeat(np.arange(len(parts)), [_n_rows(part) for part in parts])

@@ -17,7 +17,8 @@ from predcheck.checks.cohort.cells.members import Members
 from predcheck.checks.cohort.cells.options import CohortOptions
 from predcheck.checks.cohort.cells.predicted import Predicted, predicted_for
 from predcheck.checks.shared.keys import HORIZON, MODEL, STATE, Key, stratum_key
-from predcheck.checks.shared.result import Result, part_numbers, stacked
+from predcheck.checks.shared.result import Result
+from predcheck.checks.shared.stacking import part_numbers, stacked
 from predcheck.data.cohort.dates import DAYS
 from predcheck.data.cohort.history import History, HistoryLike
 from predcheck.data.cohort.prediction_columns import UNNAMED

@@ -18,17 +18,11 @@ from predcheck.checks.cohort.cells.cohort import Cohort
 from predcheck.checks.cohort.cells.group import Group
 from predcheck.checks.cohort.cells.options import CohortOptions
 from predcheck.checks.cohort.horizon_error.bootstrap import Refit, resampled_estimates
-from predcheck.checks.shared.result import stacked
+from predcheck.checks.shared.stacking import stacked
 from predcheck.errors import UnusedOption
 from predcheck.numerics.cohort.error_covariance import error_covariance
-from predcheck.numerics.cohort.intervals import (
-    BLOCK,
-    effective_size,
-    normal_critical_value,
-    sup_t_critical_value,
-    wilson,
-    windows,
-)
+from predcheck.numerics.cohort.intervals import effective_size, normal_critical_value, wilson
+from predcheck.numerics.cohort.simultaneous import BLOCK, sup_t_critical_value, windows
 
 
 class ErrorOptions(CohortOptions):

@@ -15,7 +15,8 @@ from predcheck.checks.replicates.pipeline.comparison import Comparison, Summarie
 from predcheck.checks.replicates.pipeline.result import SimulationResult, stratum_keys
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import Key
-from predcheck.checks.shared.result import exclusion_table, part_numbers, stacked
+from predcheck.checks.shared.result import exclusion_table
+from predcheck.checks.shared.stacking import part_numbers, stacked
 from predcheck.data.replicates.event_study import EventStudy
 from predcheck.data.replicates.simulation import SimulatedLike, as_replicates
 from predcheck.data.tables.columns import as_numbers

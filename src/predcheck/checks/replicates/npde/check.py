@@ -26,7 +26,7 @@ from predcheck.checks.replicates.pipeline.result import SimulationResult, study_
 from predcheck.checks.replicates.pipeline.summarising import BinnedDataSets, summarise_all
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import BIN, QUANTILE, SUBJECT, Key
-from predcheck.checks.shared.result import part_numbers, stacked
+from predcheck.checks.shared.stacking import part_numbers, stacked
 from predcheck.data.replicates.draws import Draws
 from predcheck.data.replicates.simulation import SimulatedLike
 from predcheck.data.replicates.study import Study

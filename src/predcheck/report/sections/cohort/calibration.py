@@ -1,6 +1,8 @@
 """The section on calibration by risk level."""
 
 from predcheck.checks.cohort.calibration import CalibrationResult
+from predcheck.checks.cohort.cells.censoring import BY_RISK
+from predcheck.checks.cohort.cells.risk_strata import FEW_AT_RISK
 from predcheck.checks.shared.keys import STATE
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.report.blocks import Columns, ReportFigure, ReportTable, Section, tabulate
@@ -55,6 +57,11 @@ def _method(result: CalibrationResult) -> str:
         " alone gives. The slope comes from least squares on the pseudo-values with a complementary log-log"
         " link, and the intercept from a separate fit with the slope fixed at 1."
     )
+    if (result.censoring["adjustment"] == BY_RISK).any():
+        sentences.append(
+            f"The slope’s standard error is widened for any stratum of risk with fewer than {FEW_AT_RISK} at"
+            " risk."
+        )
     sentences.append(assumptions(result))
     return " ".join(sentences)
 
