@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from figures import UNITS, built, finished, pk, texts, vpc, with_visit_names
-from plotnine import element_text, labs, scale_x_continuous, scale_x_log10, theme
+from plotnine import coord_flip, element_text, labs, scale_x_continuous, scale_x_log10, theme
 
 import predcheck as pc
 from predcheck import simulate
@@ -218,3 +218,12 @@ def test_the_command_line_spells_every_new_setting(trial_files, tmp_path):
     path = tmp_path / "vpc.png"
     assert main(["vpc", *map(str, trial_files), *flags.split(), "--figure", str(path)]) == 0
     assert path.exists()
+
+
+def test_panel_titles_follow_a_flip():
+    residual_by_time = built(finished("fit") + coord_flip())[1].axes[2]
+    assert (residual_by_time.get_xlabel(), residual_by_time.get_ylabel()) == ("WRES", "Time (h)")
+    with pytest.raises(pc.InputError, match="free_scales=True"):
+        built(finished("npde") + coord_flip())
+    by_time, _ = built(finished("npde", free_scales=True) + coord_flip())[1].axes
+    assert by_time.get_ylabel() == "Time (h)"

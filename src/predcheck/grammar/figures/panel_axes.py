@@ -43,7 +43,7 @@ class PanelAxesFacet(PanelwiseFacet):
     def title_panel(self, ax: Axes, levels: Mapping[Any, Any]) -> None:
         for axis, axes_by_level in self._axes.items():
             if not self.plot_title(axis):
-                set_title = ax.set_xlabel if axis == "x" else ax.set_ylabel
+                set_title = ax.set_xlabel if self.is_horizontal(axis) else ax.set_ylabel
                 set_title(
                     axes_by_level[levels[self._key.name]].title, parse_math=False, **self.title_style(axis)
                 )

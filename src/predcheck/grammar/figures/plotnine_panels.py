@@ -6,7 +6,9 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
+from plotnine import coord_flip
 
+from predcheck.errors import InputError
 from predcheck.grammar.layers.facets import KeyFacet
 from predcheck.grammar.layers.plotnine_internals import Scale, title_of
 
@@ -30,9 +32,12 @@ class PanelwiseFacet(KeyFacet):
         scales = super().init_scales(layout, x_scale, y_scale)
         for axis, is_free in self.free.items():
             panel_scales = vars(scales).get(axis)
-            if is_free and panel_scales:
-                for index, levels in enumerate(layout.to_dict("records")):
-                    panel_scales[index] = self.panel_scale(axis, levels, panel_scales[index])
+            if not (is_free and panel_scales):
+                continue
+            if len(panel_scales) < len(layout):  # A flip hands an axis's freedom to the other one.
+                raise InputError("These panels cannot share an axis once flipped. Add free_scales=True.")
+            for index, levels in enumerate(layout.to_dict("records")):
+                panel_scales[index] = self.panel_scale(axis, levels, panel_scales[index])
         return scales
 
     def make_strips(self, layout_info: Any, ax: Axes) -> Any:
@@ -42,6 +47,9 @@ class PanelwiseFacet(KeyFacet):
         if len(self.vars) == 1:  # The axis titles say what its only key does.
             strips.clear()
         return strips
+
+    def is_horizontal(self, axis: str) -> bool:
+        return (axis == "x") != isinstance(self.coordinates, coord_flip)
 
     def plot_title(self, axis: str) -> str:
         """Give the title that the whole plot has for an axis."""
