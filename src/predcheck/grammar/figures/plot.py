@@ -141,6 +141,7 @@ def save(drawn: Figure, path: Path) -> None:
     with matplotlib.rc_context({"svg.hashsalt": "predcheck", "pdf.fonttype": 42}):
         engine = drawn.get_layout_engine()
         if engine is not None:
+            drawn.set_dpi(_PRINT_DPI)  # Text is fitted at the resolution at which it is written.
             engine.execute(drawn)
             drawn.set_layout_engine(None)
         if path.suffix.lower() == ".png":
