@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from plotnine import aes, element_blank, ggplot, theme
+from plotnine import aes, element_blank, element_text, ggplot, theme
 
 from predcheck.checks.cohort.subgroup_error import (
     LEVEL,
@@ -178,7 +178,7 @@ def _figure(result: SubgroupResult, settings: FigureSettings, panels: Panels) ->
         n_legend_keys=1,
     )
     figure = assemble_figure(_PARTS, result, settings, panels, design)
-    return figure + theme(axis_ticks_major_y=element_blank())
+    return figure + theme(axis_ticks_major_y=element_blank(), axis_text_y=element_text(margin={"r": 4}))
 
 
 FIGURES = {
