@@ -81,3 +81,11 @@ def test_without_captions_that_is_a_warning(trial):
 def test_nothing_is_written_where_nothing_is_left_out(trial):
     plot = ggplot(trial.observed, RECORDS) + pc.geom_vpc(trial.simulated, bins=EDGES) + scale_x_log10()
     assert not any("Not shown" in text for text in texts(plot.draw()))
+
+
+def test_the_one_dose_beside_a_placebo_keeps_its_bands_on_a_log_axis(trial):
+    observed = trial.observed.assign(AMOUNT=100.0 * (trial.observed["DOSE"] > 50))
+    plot = ggplot(observed, aes("AMOUNT", "DV")) + pc.geom_vpc(trial.simulated, bins="AMOUNT")
+    parts, _ = built(plot + scale_x_log10())
+    for part in ("ribbon", "observed", "simulated"):
+        assert list(parts[part].groupby("quantile")["x"].nunique()) == [2, 2, 2]

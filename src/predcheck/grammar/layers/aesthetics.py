@@ -16,6 +16,7 @@ from plotnine import (
 
 from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.parts import Part
+from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom
 
 GeomKind = Literal["line", "band", "point", "bar", "margin", "other"]
 
@@ -24,6 +25,7 @@ _GEOMS_OF_KIND: Mapping[GeomKind, tuple[type, ...]] = {
     "band": (geom_ribbon, geom_rect),
     "point": (geom_point,),
     "bar": (geom_linerange, geom_segment, geom_errorbar),
+    "margin": (AllPanelsGeom,),
 }
 _KINDS_THAT_A_CONSTANT_MEANS: Mapping[str, tuple[GeomKind, ...]] = {
     "size": ("line", "bar"),
@@ -44,7 +46,7 @@ def kind_of(geom_type: type[internals.Geom]) -> GeomKind:
     for kind, geoms in _GEOMS_OF_KIND.items():
         if issubclass(geom_type, geoms):
             return kind
-    return "margin" if geom_type.__module__.startswith("predcheck.") else "other"
+    return "other"
 
 
 def shows_groups(aesthetic: str, geom_type: type[internals.Geom], *, has_own_fill: bool) -> bool:

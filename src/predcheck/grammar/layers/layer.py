@@ -32,7 +32,13 @@ from predcheck.grammar.layers.legend import PlotLegend
 from predcheck.grammar.layers.looks import PlotLooks
 from predcheck.grammar.layers.mapping import LayerMapping
 from predcheck.grammar.layers.parts import ENTRY, SERIES, Entry, Marks
-from predcheck.grammar.layers.positions import POSITION_AES, held_within_limits, onto_axes, restore_positions
+from predcheck.grammar.layers.positions import (
+    POSITION_AES,
+    held_within_limits,
+    onto_axes,
+    restore_positions,
+    with_lone_vertices_widened,
+)
 from predcheck.grammar.layers.shared_work import SharedWork
 
 _KEY_ROW = "_key_row"
@@ -211,6 +217,8 @@ class CheckLayer(internals.SteppedLayer):
             marks, plot, self.geom_type.aesthetics(), are_points=self._kind == "point"
         )
         self._note(left_out)
+        if "x" in left_out and self._kind in ("line", "band"):
+            marks = with_lone_vertices_widened(marks)
         if self.adjusts_own_positions and len(marks):
             marks = self._dodged(marks, plot)
         if self._kind == "line":  # plotnine warns of a line with one point.

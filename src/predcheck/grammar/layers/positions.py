@@ -11,6 +11,9 @@ from predcheck.grammar.layers.plotnine_internals import AxisScale
 POSITIONS_BY_AXIS = {"x": ("x", "xmin", "xmax", "xend"), "y": ("y", "ymin", "ymax", "yend")}
 POSITION_AES = (*POSITIONS_BY_AXIS["x"], *POSITIONS_BY_AXIS["y"])
 
+_HALF_WIDTH_OF_A_VERTEX = 0.02
+"""On the transformed axis. On a log axis it is about 5% of the value."""
+
 _BEYOND_LIMIT = "_beyond_limit_"
 """Starts the name of a column with the true positions of the marks that wait at a limit."""
 
@@ -45,6 +48,14 @@ def onto_axes(
                 is_drawable &= ~has_no_place
             marks[aesthetic] = np.where(np.isnan(placed) & raw.notna(), -np.inf, placed)
     return marks[is_drawable].reset_index(drop=True), left_out
+
+
+def with_lone_vertices_widened(marks: pd.DataFrame) -> pd.DataFrame:
+    """Give some length to a line or a ribbon that the axis has left one vertex, or it would not be seen."""
+    is_alone = marks.groupby("group")["x"].transform("size") == 1
+    lone = marks[is_alone]
+    ends = [lone.assign(x=lone["x"] + side * _HALF_WIDTH_OF_A_VERTEX) for side in (-1, 1)]
+    return pd.concat([marks[~is_alone], *ends], ignore_index=True)
 
 
 def _limits(scale: AxisScale) -> tuple[float, float]:
