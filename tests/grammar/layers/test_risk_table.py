@@ -137,6 +137,15 @@ def test_a_pooled_panel_has_a_pooled_row():
     assert tables(plot) == {2: (["At risk", "Active", "Placebo", "All"], rows)}
 
 
+def test_a_row_is_named_if_another_panel_has_none():
+    check = pc.event_vpc(*study(), by="ARM")
+    only_active = pc.stat_event_vpc(check, part="at_risk", only=pd.DataFrame({"ARM": ["Active"]}))
+    plot = ggplot() + pc.geom_event_vpc(check, at_risk=False) + only_active + facet_wrap("ARM", ncol=1)
+    assert tables(plot + scale_x_continuous(breaks=BREAKS)) == {
+        1: (["At risk", "Active"], [row(BREAKS, ARM="Active")])
+    }
+
+
 def test_rows_stay_aligned_in_a_composition():
     left = curves(color="ARM") + scale_x_continuous(breaks=BREAKS)
     right = curves() + scale_x_continuous(breaks=[0, 52]) + theme(figure_size=(2, 9))

@@ -13,7 +13,7 @@ from predcheck.grammar.layers.plotnine_drawing import PanelView
 
 SERIES_COLUMN = "numbers_at_risk"
 
-_RELATIVE_ROUNDING = 1e-9
+RELATIVE_ROUNDING = 1e-9
 """A break that has been through a scale's transformation and back may miss its time by this share."""
 
 
@@ -36,7 +36,7 @@ class RiskSeries:
 
     def at(self, times: Floats) -> list[int | None]:
         """Give the number at each time, or None where it is not known."""
-        tolerances = _RELATIVE_ROUNDING * np.abs(times)
+        tolerances = RELATIVE_ROUNDING * np.abs(times)
         following = np.searchsorted(self.times, times - tolerances)
         numbers: list[int | None] = []
         for time, tolerance, index in zip(times, tolerances, following, strict=True):
@@ -116,9 +116,14 @@ def _panel_with_axis(panel: PanelView, panels: Sequence[PanelView]) -> PanelView
 def rows_by_panel(
     marks: pd.DataFrame, panels: Sequence[PanelView]
 ) -> tuple[dict[PanelView, list[RiskRow]], bool]:
-    """Give the rows under each panel that has any, and whether some serve other columns of panels too."""
+    """Give the rows under each panel that has any, and whether one column's rows serve all the others."""
     marks = marks.drop_duplicates(["PANEL", SERIES_COLUMN]).sort_values(["PANEL", "group"])
-    keys = _keys_that_matter(list(marks[SERIES_COLUMN]))
+    all_series = list(marks[SERIES_COLUMN])
+    keys = _keys_that_matter(all_series)
+    covers_all_panels = marks["PANEL"].nunique() == len(panels)
+    if not covers_all_panels:  # A row without its stratum's name could be taken for that of another panel.
+        all_keys = dict.fromkeys(key for series in all_series for key in series.levels)
+        keys = [key for key in all_keys if key in keys or key.role == "stratum"]
 
     tables: dict[PanelView, list[RiskRow]] = {}
     first_uses: dict[tuple[object, ...], tuple[PanelView, int]] = {}
@@ -138,9 +143,11 @@ def rows_by_panel(
         if row.color != mark["color"]:  # The row stands for several groups, so it has no one colour.
             tables[first_host][index] = replace(row, color=None)
 
-    if not is_shared:
-        tables = _without_levels_of_strips(tables, keys)
-    return tables, is_shared
+    if not covers_all_panels:
+        return tables, False
+    if is_shared:
+        return tables, len(tables) == 1
+    return _without_levels_of_strips(tables, keys), False
 
 
 def _without_levels_of_strips(

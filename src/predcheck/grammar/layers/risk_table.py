@@ -10,7 +10,7 @@ from predcheck.arrays import Floats
 from predcheck.grammar.layers.lettering import Lettering
 from predcheck.grammar.layers.margins import GEOM_PARAMS, LABEL_GAP, TEXT_AES, Margin
 from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom, PanelView
-from predcheck.grammar.layers.risk_rows import RiskRow, at_risk_marks, rows_by_panel
+from predcheck.grammar.layers.risk_rows import RELATIVE_ROUNDING, RiskRow, at_risk_marks, rows_by_panel
 from predcheck.grammar.layers.ticks import thinned
 
 __all__ = ["RiskTable", "at_risk_marks", "geom_risk_table"]
@@ -35,7 +35,10 @@ class RiskTable(Margin):
         self.heading = heading
         self.labels: list[str] = []
         self._lines: list[_Line] = []
+        self._letterings: list[Lettering] = []
+        self._entries: list[list[str]] = []
         self._places: Floats = np.zeros(0)
+        self._half_widths: Floats = np.zeros(0)
         self._label_start = 0.0
 
     def choose_numbers(self, breaks: Floats, themed: Lettering) -> None:
@@ -59,7 +62,7 @@ class RiskTable(Margin):
         if self.risk_rows[0].series.is_curve:
             return times, self.along(breaks)
         given = np.unique(np.concatenate([row.series.times for row in self.risk_rows]))
-        is_given = np.isclose(times[:, np.newaxis], given, atol=0).any(axis=1)
+        is_given = np.isclose(times[:, np.newaxis], given, rtol=RELATIVE_ROUNDING, atol=0).any(axis=1)
         is_between = (times > given[0]) & (times < given[-1])
         if is_given.sum() >= min(len(given), 2) and is_given[is_between].all():
             return times, self.along(breaks)
@@ -122,9 +125,9 @@ class geom_risk_table(AllPanelsGeom):
     DEFAULT_PARAMS = GEOM_PARAMS | {"heading": "At risk"}
 
     def draw_in_panels(self, marks: pd.DataFrame, panels: Sequence[PanelView]) -> None:
-        rows_under, is_shared = rows_by_panel(marks, panels)
-        heading = self.params["heading"]
-        if is_shared and len(rows_under) == 1:
+        rows_under, serves_all = rows_by_panel(marks, panels)
+        heading = self.params["heading"] or ""
+        if serves_all:
             heading += " (all panels)"
         for panel, rows in rows_under.items():
             RiskTable(panel, self.zorder, rows, heading)
