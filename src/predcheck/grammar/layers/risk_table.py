@@ -10,10 +10,8 @@ from predcheck.arrays import Floats
 from predcheck.grammar.layers.lettering import Lettering
 from predcheck.grammar.layers.margins import GEOM_PARAMS, LABEL_GAP, TEXT_AES, Margin
 from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom, PanelView
-from predcheck.grammar.layers.risk_rows import RELATIVE_ROUNDING, RiskRow, at_risk_marks, rows_by_panel
+from predcheck.grammar.layers.risk_rows import RELATIVE_ROUNDING, RiskRow, rows_by_panel
 from predcheck.grammar.layers.ticks import thinned
-
-__all__ = ["RiskTable", "at_risk_marks", "geom_risk_table"]
 
 _GAP_ABOVE = 2
 _MOST_LINES_OF_A_LABEL = 3
