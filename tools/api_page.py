@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 import predcheck
 from predcheck import simulate, testing
-from predcheck.checks.cohort.cells.cohort import CohortResult
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.replicates.pipeline.result import SimulationResult
 from predcheck.checks.shared.result import Result
 from predcheck.grammar.figures.settings import FigureSettings

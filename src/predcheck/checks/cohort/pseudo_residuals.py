@@ -9,7 +9,8 @@ from pydantic import Field
 from predcheck.checks.cohort.calibration import SmoothOptions
 from predcheck.checks.cohort.cells.account import account_of
 from predcheck.checks.cohort.cells.cell import Columns, Rows
-from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
+from predcheck.checks.cohort.cells.cohort import Cohort
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.shared import privacy
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.data.cohort.history import HistoryLike

@@ -11,8 +11,9 @@ import pandas as pd
 
 from predcheck.checks.cohort.cells.account import account_of
 from predcheck.checks.cohort.cells.cell import Cell, Columns, Rows
-from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
+from predcheck.checks.cohort.cells.cohort import Cohort
 from predcheck.checks.cohort.cells.options import CohortOptions
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.shared.keys import HORIZON, STATE, Key
 from predcheck.data.cohort.history import HistoryLike
 from predcheck.data.cohort.predictions import PredictionsLike

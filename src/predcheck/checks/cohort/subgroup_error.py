@@ -11,7 +11,8 @@ from pydantic import Field
 from predcheck.arrays import Ints
 from predcheck.checks.cohort.cells.account import account_of, censoring_columns
 from predcheck.checks.cohort.cells.cell import Columns, Rows, group_rows
-from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
+from predcheck.checks.cohort.cells.cohort import Cohort
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions, error_columns
 from predcheck.checks.shared.keys import HORIZON, STATE, Key
 from predcheck.data.cohort.history import HistoryLike

@@ -1,6 +1,6 @@
 """The titles that the figures of a cohort share."""
 
-from predcheck.checks.cohort.cells.cohort import CohortResult
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.shared.keys import STATE
 from predcheck.grammar.cohort.stat import reachable_rows
 from predcheck.grammar.figures.settings import FigureSettings

@@ -1,10 +1,8 @@
 """From a result to a finished figure, and from a figure back to its numbers."""
 
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any, Literal
 
-import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 from plotnine import element_text, ggplot, theme
@@ -18,9 +16,6 @@ from predcheck.grammar.layers.layer import result_of
 from predcheck.keywords import NamesLike, NumbersLike, stated_options, with_options
 from predcheck.registry import CHECKS
 from predcheck.words import nearest
-
-_PRINT_DPI = 300
-_QUICK_PNG_COMPRESSION = 3
 
 
 def figure_of(check: Result, name: str | None) -> FigureRecipe:
@@ -133,18 +128,3 @@ def draw_for_comparison(figure: ggplot) -> Figure:
     """Draw at a fixed resolution, in the one font that every matplotlib has."""
     drawn: Figure = (figure + theme(text=element_text(family="DejaVu Sans"), dpi=100)).draw()
     return drawn
-
-
-def save(drawn: Figure, path: Path) -> None:
-    """Save a drawn figure reproducibly. Its layout is then fixed, so further formats cost less."""
-    # A fixed salt gives an SVG the same ids each time, and font type 42 is TrueType.
-    with matplotlib.rc_context({"svg.hashsalt": "predcheck", "pdf.fonttype": 42}):
-        engine = drawn.get_layout_engine()
-        if engine is not None:
-            drawn.set_dpi(_PRINT_DPI)  # Text is fitted at the resolution at which it is written.
-            engine.execute(drawn)
-            drawn.set_layout_engine(None)
-        if path.suffix.lower() == ".png":
-            drawn.savefig(path, dpi=_PRINT_DPI, pil_kwargs={"compress_level": _QUICK_PNG_COMPRESSION})
-        else:
-            drawn.savefig(path, dpi=_PRINT_DPI)

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from math import isfinite
 from numbers import Real
@@ -36,11 +37,12 @@ def _pdf(drawn: Figure) -> bytes:
     return content.getvalue()
 
 
-def _svg(drawn: Figure) -> bytes:
+def _svg(drawn: Figure, *, keeps_text: bool = True) -> bytes:
     content = BytesIO()
+    font_type = "none" if keeps_text else "path"
     # A fixed salt gives the same ids each time.
     with matplotlib.rc_context(
-        {"svg.hashsalt": "predcheck", "svg.fonttype": "none", "svg.image_inline": True}
+        {"svg.hashsalt": "predcheck", "svg.fonttype": font_type, "svg.image_inline": True}
     ):
         drawn.savefig(content, format="svg", dpi=drawn.dpi, metadata={"Date": None})
     return content.getvalue()
@@ -168,3 +170,15 @@ def save(
     with matplotlib.rc_context({"savefig.bbox": "standard"}):
         content = writer(drawn)
     _write_whole(path, content)
+
+
+def save_for_report(drawn: Figure, path: Path) -> None:
+    """Save a drawn figure. Its layout is then fixed, so further formats cost less.
+
+    An SVG's text is outlined, so that the report looks the same whatever fonts its reader has.
+    """
+    if drawn.get_layout_engine() is not None:
+        drawn.set_dpi(PRINT_DPI)  # Text is fitted at the resolution at which it is written.
+        _settle_layout(drawn)
+    writer = partial(_svg, keeps_text=False) if path.suffix == ".svg" else _WRITERS[path.suffix]
+    path.write_bytes(writer(drawn))

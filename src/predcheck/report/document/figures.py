@@ -5,7 +5,8 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from predcheck.grammar.figures.plot import figure_of, save, settings_in_report
+from predcheck.grammar.figures.plot import figure_of, settings_in_report
+from predcheck.grammar.figures.saving import save_for_report
 from predcheck.report.blocks import ReportFigure
 from predcheck.report.document.document import Document
 from predcheck.report.document.markdown import first_sentence
@@ -59,6 +60,6 @@ def _save_in_every_format(document: Document, drawn: Figure, name: str) -> None:
     for suffix in _IMAGE_SUFFIXES:
         path = document.new_file(f"figures/{name}.{suffix}")
         if suffix in needed_by_quarto:
-            save(drawn, path)
+            save_for_report(drawn, path)
         else:
-            document.deferred.append(partial(save, drawn, path))
+            document.deferred.append(partial(save_for_report, drawn, path))

@@ -17,7 +17,6 @@ from predcheck.checks.cohort.cells.members import Members
 from predcheck.checks.cohort.cells.options import CohortOptions
 from predcheck.checks.cohort.cells.predicted import Predicted, predicted_for
 from predcheck.checks.shared.keys import HORIZON, MODEL, STATE, Key, stratum_key
-from predcheck.checks.shared.result import Result
 from predcheck.checks.shared.stacking import part_numbers, stacked
 from predcheck.data.cohort.dates import DAYS
 from predcheck.data.cohort.history import History, HistoryLike
@@ -28,32 +27,6 @@ from predcheck.errors import InputError, check_limit
 
 CheckOptions = TypeVar("CheckOptions", bound=CohortOptions, covariant=True)
 StatedOptions = TypeVar("StatedOptions", bound=CohortOptions)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class CohortResult(Result):
-    """What every check on a cohort returns.
-
-    Attributes
-    ----------
-    censoring : DataFrame
-        One row for each subgroup. `adjustment` is what censoring was allowed to depend on: "none",
-        "predicted risk", "strata", "Cox model" or "weights". `n_strata` is the number of strata before thin
-        ones were merged. `p_value` is that of the test for a trend in predicted risk, where it was made.
-    n_subjects : int
-        The number of subjects in the cohort.
-    start_states : tuple of str
-        The states that they were in at the origin.
-    all_states, absorbing_states : tuple of str
-        The states of the history, and those of them that nobody leaves.
-    """
-
-    options: CohortOptions
-    n_subjects: int
-    start_states: tuple[str, ...]
-    all_states: tuple[str, ...]
-    absorbing_states: tuple[str, ...]
-    censoring: pd.DataFrame
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from predcheck.checks.cohort.cells.account import account_of
 from predcheck.checks.cohort.cells.cell import group_rows
-from predcheck.checks.cohort.cells.cohort import Cohort, CohortResult
+from predcheck.checks.cohort.cells.cohort import Cohort
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.cohort.horizon_error.coherence import coherence_table, empty_coherence_table
 from predcheck.checks.cohort.horizon_error.findings import findings_table
 from predcheck.checks.cohort.horizon_error.given import given_estimates

@@ -10,7 +10,7 @@ from predcheck.checks.cohort.cells.censoring import (
     TREND_LEVEL,
     column_name,
 )
-from predcheck.checks.cohort.cells.cohort import CohortResult
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions
 from predcheck.words import listing, p_statement
 

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from predcheck.checks.cohort.calibration import EVENTS_A_FIT, SmoothOptions
-from predcheck.checks.cohort.cells.cohort import CohortResult
+from predcheck.checks.cohort.cells.result import CohortResult
 from predcheck.checks.cohort.horizon_error.uncertainty import ErrorOptions
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.grammar.figures.settings import FigureSettings
