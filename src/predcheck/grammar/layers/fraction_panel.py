@@ -123,18 +123,19 @@ class _Strip(InnerMargin):
         is_outside_envelope = group["global_position"].isin(_OUTSIDE_POSITIONS)
         is_outside_interval = group["position"].isin(_OUTSIDE_POSITIONS) & ~is_outside_envelope
         for marker, is_marked in (("o", is_outside_interval), ("D", is_outside_envelope)):
+            if not is_marked.any():
+                continue
             # A stratum's only bin has a row at each of its ends, and is marked between them.
             bins = group[is_marked].groupby(BIN.name, observed=True)[["along", "observed"]].mean()
-            if len(bins):
-                self._draw_line(
-                    bins["along"],
-                    self._across(bins["observed"]),
-                    linestyle="none",
-                    marker=marker,
-                    markersize=_OUTSIDE_MARKER_SIZE,
-                    markerfacecolor="none",
-                    markeredgecolor=VERMILION,
-                )
+            self._draw_line(
+                bins["along"],
+                self._across(bins["observed"]),
+                linestyle="none",
+                marker=marker,
+                markersize=_OUTSIDE_MARKER_SIZE,
+                markerfacecolor="none",
+                markeredgecolor=VERMILION,
+            )
 
 
 class geom_fraction_panel(AllPanelsGeom):

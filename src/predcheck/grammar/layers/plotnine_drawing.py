@@ -174,6 +174,8 @@ def _undrawn(item: ggplot | Compose) -> ggplot | Compose:
     for name in ("figure", "axs", "_gridspec", "gridspec", "plotspecs"):
         vars(item).pop(name, None)
     if isinstance(item, Compose):
+        # From 0.16 a composition works out its theme at first use, and would keep that size.
+        vars(item).pop("_theme", None)
         item.items = [_undrawn(part) for part in item]
     return item
 
