@@ -12,7 +12,7 @@ import predcheck as pc
 from predcheck import simulate
 from predcheck.grammar.cohort.horizon_error import stat_at_risk
 from predcheck.grammar.layers.keywords import LayerKeywords
-from predcheck.grammar.layers.plotnine_internals import geom_class, geom_parameters
+from predcheck.grammar.layers.plotnine_internals.building import geom_class, geom_parameters
 from predcheck.registry import CHECKS
 
 CHECK_OF_LAYER = {place.split(":")[1]: check for check in CHECKS.values() for place in check.layer_places}

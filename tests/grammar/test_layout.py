@@ -5,8 +5,8 @@ from figures import FIGURES, at_width, finished
 from layout import faults
 from plotnine import labs, scale_x_continuous, theme
 
-from predcheck.grammar.layers import fitting
-from predcheck.grammar.layers.plotnine_drawing import own_size
+from predcheck.grammar.layers.plotnine_internals.drawing import own_size
+from predcheck.grammar.layers.text import fitting
 
 ONE_COLUMN = 85
 TWO_COLUMNS = 180

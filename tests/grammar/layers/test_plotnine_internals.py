@@ -1,4 +1,4 @@
-"""Only one module may use what plotnine does not export."""
+"""Only one package may use what plotnine does not export."""
 
 import ast
 from pathlib import Path
@@ -28,7 +28,7 @@ UNDERSCORE_NAMES = {
 MODULES = sorted(
     path
     for path in Path(predcheck.grammar.__file__).parent.rglob("*.py")
-    if path.stem not in ("plotnine_internals", "plotnine_drawing", "plotnine_panels")
+    if path.parent.name != "plotnine_internals"
 )
 
 

@@ -25,10 +25,10 @@ from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.figures.size import PanelShape
 from predcheck.grammar.figures.switches import BAND, RANGE, FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.margins.risk_rows import at_risk_marks
+from predcheck.grammar.layers.margins.risk_table import geom_risk_table
 from predcheck.grammar.layers.palette import BLUE, INK, LIGHT_GREY, VERMILION
 from predcheck.grammar.layers.parts import Entry, Marks, Part, with_entry
-from predcheck.grammar.layers.risk_rows import at_risk_marks
-from predcheck.grammar.layers.risk_table import geom_risk_table
 from predcheck.words import capital, percent
 
 _POINT_STYLE = {"color": INK, "size": 2, "stroke": 0}

@@ -5,7 +5,7 @@ import pandas as pd
 
 from predcheck.checks.shared.keys import HORIZON, STATE
 from predcheck.checks.shared.result import Result
-from predcheck.grammar.layers.edge_text import geom_edge_text
+from predcheck.grammar.layers.margins.edge_text import geom_edge_text
 from predcheck.grammar.layers.palette import BLUE, GREY, INK
 from predcheck.grammar.layers.parts import SERIES, Entry, Marks, Part, with_entry
 from predcheck.words import label, percent

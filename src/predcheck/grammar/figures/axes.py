@@ -13,7 +13,7 @@ from plotnine import scale_x_continuous, scale_y_continuous
 
 from predcheck.errors import InputError
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.layers.plotnine_internals import Scale
+from predcheck.grammar.layers.plotnine_internals.building import Scale
 from predcheck.words import label
 
 Limits = tuple[float, float]

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 
 from predcheck.checks.shared.keys import Key
 from predcheck.grammar.figures.axes import Axis, figure_x_scale, figure_y_scale
-from predcheck.grammar.figures.plotnine_panels import PanelwiseFacet
 from predcheck.grammar.figures.size import FigureSize
-from predcheck.grammar.layers.headings import HeadingOf
-from predcheck.grammar.layers.plotnine_internals import Scale
+from predcheck.grammar.layers.facets import KeyFacet
+from predcheck.grammar.layers.plotnine_internals.building import Scale
+from predcheck.grammar.layers.plotnine_internals.panelwise import PanelwiseFacet
+from predcheck.grammar.layers.text.headings import HeadingOf
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class AxesByPanel:
         return {"x": self.x} if self.y is None else {"x": self.x, "y": self.y}
 
 
-class PanelAxesFacet(PanelwiseFacet):
+class PanelAxesFacet(PanelwiseFacet, KeyFacet):
     """Gives each panel its own axes. A scale or a title that the user adds takes the place of them all."""
 
     def __init__(self, axes: AxesByPanel, size: FigureSize, *, heading_of: HeadingOf) -> None:

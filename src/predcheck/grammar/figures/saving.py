@@ -15,7 +15,7 @@ from PIL import Image
 from plotnine import ggplot, theme
 
 from predcheck.errors import InputError
-from predcheck.grammar.layers.plotnine_drawing import Composition, lay_out, own_size, with_theme
+from predcheck.grammar.layers.plotnine_internals.drawing import Composition, lay_out, own_size, with_theme
 
 PRINT_DPI = 300
 

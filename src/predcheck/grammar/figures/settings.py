@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from predcheck.checks.shared.keys import Key
-from predcheck.grammar.layers.headings import level_heading
+from predcheck.grammar.layers.text.headings import level_heading
 from predcheck.options import Names, Numbers, Options, as_list
 from predcheck.words import label
 

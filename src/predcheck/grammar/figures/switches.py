@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from predcheck.checks.shared.result import Result
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.layers.aesthetics import kind_of
-from predcheck.grammar.layers.plotnine_internals import geom_class
+from predcheck.grammar.layers.plotnine_internals.building import geom_class
 from predcheck.grammar.layers.stat import CheckStat
 
 LEGEND = "legend"

@@ -5,4 +5,5 @@ becomes a layer (`layer`). The layers agree on one check (`agreement`) and run i
 (`binding`, `shared_work`, `records`). They then give the result its panels (`facets`), the colours of its
 groups (`mapping`, `groups`, `default_scales`), the looks of its marks (`looks`, `scale_marks`), its places
 (`positions`, `dodging`, `left_out`) and one legend (`legend`, `legend_layout`).
+Once the figure has a size, its `text` is fitted and its `margins` are filled.
 """

@@ -14,9 +14,9 @@ from plotnine import (
     geom_segment,
 )
 
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.parts import Part
-from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom
+from predcheck.grammar.layers.plotnine_internals import building as internals
+from predcheck.grammar.layers.plotnine_internals.drawing import AllPanelsGeom
 
 GeomKind = Literal["line", "band", "point", "bar", "margin", "other"]
 

@@ -11,10 +11,10 @@ from plotnine import ggplot
 from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest
 from predcheck.grammar.layers.definition import PlotInput
 from predcheck.grammar.layers.parts import Marks
+from predcheck.grammar.layers.plotnine_internals import building as internals
 from predcheck.grammar.layers.records import RecordSource, ResultWithRecords, rows_in
 from predcheck.grammar.layers.shared_work import SharedWork, private_name
 from predcheck.options import as_list

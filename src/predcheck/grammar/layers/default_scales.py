@@ -7,9 +7,9 @@ from typing import Self
 import pandas as pd
 from plotnine import ggplot, scale_color_manual, scale_fill_manual, scale_x_continuous, scale_y_continuous
 
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.definition import ScaleArguments
 from predcheck.grammar.layers.palette import GROUP_COLOURS
+from predcheck.grammar.layers.plotnine_internals import building as internals
 
 _COLOUR_SCALES: Mapping[str, Callable[..., internals.Scale]] = {
     "color": scale_color_manual,

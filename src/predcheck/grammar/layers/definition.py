@@ -11,7 +11,7 @@ from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
 from predcheck.grammar.layers.keywords import LayerData
 from predcheck.grammar.layers.parts import Part
-from predcheck.grammar.layers.plotnine_internals import Stat
+from predcheck.grammar.layers.plotnine_internals.building import Stat
 from predcheck.options import Options
 
 ResultType = TypeVar("ResultType", bound=Result)

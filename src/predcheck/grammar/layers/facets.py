@@ -6,11 +6,11 @@ from plotnine import facet_grid, facet_null, facet_wrap, ggplot
 
 from predcheck.checks.shared.keys import Key
 from predcheck.errors import InputError
-from predcheck.grammar.layers import plotnine_internals as internals
-from predcheck.grammar.layers.fitting import fit_text
-from predcheck.grammar.layers.headings import HeadingOf, usual_heading
-from predcheck.grammar.layers.plotnine_drawing import LevelTellingFacet
-from predcheck.grammar.layers.strip_headings import StripHeadings
+from predcheck.grammar.layers.plotnine_internals import building as internals
+from predcheck.grammar.layers.plotnine_internals.drawing import LevelTellingFacet
+from predcheck.grammar.layers.text.fitting import fit_text
+from predcheck.grammar.layers.text.headings import HeadingOf, usual_heading
+from predcheck.grammar.layers.text.strip_headings import StripHeadings
 
 
 def unshared_axes(keys: Sequence[Key]) -> set[str]:
@@ -74,10 +74,11 @@ class KeyGrid(LevelTellingFacet, facet_grid):
         internals.add_facet_columns(self, [key.name for key in keys])
 
 
-def provide_facet(plot: ggplot) -> None:
-    """Give a plot without a facet one that can take a result's keys. This is done as a layer is added.
+def prepare_plot(plot: ggplot) -> None:
+    """As a layer is added, have the plot's text fitted, and give it a facet if it has none.
 
-    It has no keys yet. They depend on the result, and so on data, mappings and facets that may come later.
+    That facet has no keys yet. They depend on the result, and so on data, mappings and facets
+    that may come later.
     """
     if isinstance(internals.facet_of(plot), facet_null):
         plot += KeyFacet()

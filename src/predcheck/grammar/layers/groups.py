@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 from plotnine import ggplot
 
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.aesthetics import is_constant
 from predcheck.grammar.layers.default_scales import DefaultScales
+from predcheck.grammar.layers.plotnine_internals import building as internals
 
 MODELS_TITLE = "Model"
 PARTNER_COLOUR = {"color": "fill", "fill": "color"}

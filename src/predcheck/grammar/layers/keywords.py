@@ -7,7 +7,7 @@ import pandas as pd
 import plotnine
 
 from predcheck.data.tables.reading import HasToPandas
-from predcheck.grammar.layers.plotnine_internals import Geom, Position
+from predcheck.grammar.layers.plotnine_internals.building import Geom, Position
 
 LayerData = pd.DataFrame | HasToPandas | Callable[[pd.DataFrame], pd.DataFrame] | None
 """A layer's own table, a function of the plot's table, or None for the plot's table itself."""

@@ -19,19 +19,19 @@ from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError, check_limit
 from predcheck.grammar.layers import dodging
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.aesthetics import is_constant, kind_of
 from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest, agreed
 from predcheck.grammar.layers.binding import Binding, distinct_levels
 from predcheck.grammar.layers.default_scales import DefaultScales
 from predcheck.grammar.layers.definition import StatDefinition
-from predcheck.grammar.layers.facets import add_panels, provide_facet
+from predcheck.grammar.layers.facets import add_panels, prepare_plot
 from predcheck.grammar.layers.groups import MODELS_TITLE
 from predcheck.grammar.layers.left_out import LeftOutNote
 from predcheck.grammar.layers.legend import PlotLegend
 from predcheck.grammar.layers.looks import PlotLooks
 from predcheck.grammar.layers.mapping import LayerMapping
 from predcheck.grammar.layers.parts import ENTRY, SERIES, Entry, Marks
+from predcheck.grammar.layers.plotnine_internals import building as internals
 from predcheck.grammar.layers.positions import (
     POSITION_AES,
     held_within_limits,
@@ -86,7 +86,7 @@ class CheckLayer(internals.SteppedLayer):
         self._kind = kind_of(self.geom_type)
 
     def __radd__(self, other: ggplot) -> ggplot:
-        provide_facet(other)
+        prepare_plot(other)
         self.add_to(other)
         return other
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pandas as pd
 from plotnine import ggplot
 
-from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.plotnine_internals import building as internals
 from predcheck.words import label
 
 _OPENING = "Not shown on this"

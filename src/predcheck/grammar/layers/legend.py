@@ -13,13 +13,13 @@ import pandas as pd
 from matplotlib.offsetbox import DrawingArea
 from plotnine import ggplot
 
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.aesthetics import GeomKind
 from predcheck.grammar.layers.groups import level_column
 from predcheck.grammar.layers.legend_layout import LegendKey, Section, draw_sections
 from predcheck.grammar.layers.looks import LayerMarks, PlotLooks
 from predcheck.grammar.layers.palette import GREY, INK
 from predcheck.grammar.layers.parts import ENTRY, Entry, Look
+from predcheck.grammar.layers.plotnine_internals import building as internals
 
 _COLOURS = ("color", "fill")
 _SMALLEST_POINT = 2.0

@@ -13,7 +13,7 @@ from matplotlib.offsetbox import DrawingArea, HPacker, TextArea, VPacker
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from predcheck.grammar.layers.plotnine_internals import DrawnLegend, LegendStyle, key_area
+from predcheck.grammar.layers.plotnine_internals.building import DrawnLegend, LegendStyle, key_area
 
 _KEY_TO_TEXT = 3
 _TITLE_TO_KEYS = 5

@@ -13,11 +13,11 @@ from typing import Any
 import pandas as pd
 from plotnine import ggplot
 
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.aesthetics import GeomKind
 from predcheck.grammar.layers.default_scales import DefaultScales
 from predcheck.grammar.layers.groups import ShownGroups, level_column
 from predcheck.grammar.layers.parts import ENTRY, Entry, Look
+from predcheck.grammar.layers.plotnine_internals import building as internals
 from predcheck.grammar.layers.scale_marks import LABEL, MarkStyles
 
 _MODEL_AES: Mapping[GeomKind, str] = {"point": "shape", "line": "linetype"}

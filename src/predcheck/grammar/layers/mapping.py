@@ -6,7 +6,6 @@ from typing import Any, Self
 import pandas as pd
 from plotnine import after_stat, ggplot
 
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.aesthetics import is_constant, kind_of, shows_groups
 from predcheck.grammar.layers.agreement import GROUPING_AES, LayerRequest
 from predcheck.grammar.layers.binding import Binding
@@ -16,6 +15,7 @@ from predcheck.grammar.layers.legend import PlotLegend
 from predcheck.grammar.layers.looks import LayerMarks, PlotLooks
 from predcheck.grammar.layers.palette import GROUP_COLOURS
 from predcheck.grammar.layers.parts import ENTRY, Entry
+from predcheck.grammar.layers.plotnine_internals import building as internals
 
 _MISSING = "Missing"
 

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from predcheck.grammar.layers.plotnine_internals import Geom
+from predcheck.grammar.layers.plotnine_internals.building import Geom
 
 SERIES = "series"
 """The column of marks that tells apart several lines or bands of one stratum."""
 ENTRY = "_entry"
 """The column of marks that has the name of each row's entry."""
+STRATUM_PREFIX = "_by_"
+"""In marks, it goes before the name of a stratum column, which may be called label, size or source."""
 
 Look = Mapping[str, Any]
 """Values of aesthetics, such as a colour and a line type."""

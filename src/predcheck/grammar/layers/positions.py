@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from plotnine import ggplot
 
-from predcheck.grammar.layers.plotnine_internals import AxisScale
+from predcheck.grammar.layers.plotnine_internals.building import AxisScale
 
 POSITIONS_BY_AXIS = {"x": ("x", "xmin", "xmax", "xend"), "y": ("y", "ymin", "ymax", "yend")}
 POSITION_AES = (*POSITIONS_BY_AXIS["x"], *POSITIONS_BY_AXIS["y"])

@@ -9,7 +9,7 @@ from plotnine import ggplot
 from predcheck.arrays import Ints
 from predcheck.errors import InputError
 from predcheck.grammar.layers.definition import PLOT_ROW
-from predcheck.grammar.layers.plotnine_internals import evaluate_in
+from predcheck.grammar.layers.plotnine_internals.building import evaluate_in
 
 
 class ResultWithRecords(Protocol):

@@ -7,7 +7,7 @@ from matplotlib.colors import to_hex
 from plotnine import ggplot
 
 from predcheck.errors import InputError
-from predcheck.grammar.layers import plotnine_internals as internals
+from predcheck.grammar.layers.plotnine_internals import building as internals
 from predcheck.words import nearest
 
 LABEL = "label"

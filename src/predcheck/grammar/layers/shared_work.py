@@ -11,10 +11,11 @@ from plotnine import ggplot
 
 from predcheck.checks.shared.keys import Key
 from predcheck.checks.shared.result import Result
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.agreement import LayerRequest
 from predcheck.grammar.layers.definition import PLOT_ROW, PlotInput, Request, StatDefinition
 from predcheck.grammar.layers.keywords import LayerData
+from predcheck.grammar.layers.parts import STRATUM_PREFIX
+from predcheck.grammar.layers.plotnine_internals import building as internals
 from predcheck.grammar.layers.records import ResultWithRecords, is_table_of, rows_in
 from predcheck.options import as_list
 
@@ -37,8 +38,8 @@ def _comparable(options: Mapping[str, object]) -> dict[str, object]:
 
 
 def private_name(key: Key) -> str:
-    """Give strata private names, since a user's column may be called label, size or source."""
-    return f"_by_{key.name}" if key.role == "stratum" else key.name
+    """Give the name that a key has in marks."""
+    return STRATUM_PREFIX + key.name if key.role == "stratum" else key.name
 
 
 def _with_private_strata(result: Result) -> Result:

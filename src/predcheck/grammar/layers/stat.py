@@ -9,12 +9,12 @@ from plotnine import aes, ggplot, position_jitter
 
 from predcheck.checks.shared.result import Result
 from predcheck.errors import InputError
-from predcheck.grammar.layers import plotnine_internals as internals
 from predcheck.grammar.layers.aesthetics import kind_of, parts_that_take
 from predcheck.grammar.layers.definition import PlotInput, Request, ResultType, StatDefinition
 from predcheck.grammar.layers.keywords import LayerData, Layers
 from predcheck.grammar.layers.layer import CheckLayer
 from predcheck.grammar.layers.parts import Part
+from predcheck.grammar.layers.plotnine_internals import building as internals
 from predcheck.words import capital, nearest
 
 _LAYER_ARGUMENTS = ("position", "inherit_aes", "show_legend", "raster")

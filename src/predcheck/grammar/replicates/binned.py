@@ -9,7 +9,7 @@ import pandas as pd
 from predcheck.checks.shared.keys import BIN, QUANTILE, SIDE, Key
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.figures.visits import visit_scale_arguments
-from predcheck.grammar.layers.edge_text import geom_edge_text
+from predcheck.grammar.layers.margins.edge_text import geom_edge_text
 from predcheck.grammar.layers.palette import FAINT
 from predcheck.grammar.layers.parts import Marks, Part
 from predcheck.grammar.layers.stat import CheckStat

@@ -24,10 +24,10 @@ from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.figures.size import PanelShape
 from predcheck.grammar.figures.switches import BAND, FigureParts
 from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.margins.risk_rows import at_risk_marks
+from predcheck.grammar.layers.margins.risk_table import geom_risk_table
 from predcheck.grammar.layers.palette import INK
 from predcheck.grammar.layers.parts import Entry, Marks, Part, switched_on, with_entry
-from predcheck.grammar.layers.risk_rows import at_risk_marks
-from predcheck.grammar.layers.risk_table import geom_risk_table
 from predcheck.grammar.replicates.keywords import SimulatedKeyword, SimulationKeywords, SimulationSource
 from predcheck.grammar.replicates.marks import (
     BAND_STYLE,

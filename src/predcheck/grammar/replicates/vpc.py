@@ -25,8 +25,8 @@ from predcheck.grammar.figures.recipe import (
 from predcheck.grammar.figures.settings import FigureSettings
 from predcheck.grammar.figures.size import PanelShape
 from predcheck.grammar.figures.switches import BAND, FigureParts
-from predcheck.grammar.layers.fraction_panel import geom_fraction_panel, has_fractions
 from predcheck.grammar.layers.keywords import LayerData, Layers
+from predcheck.grammar.layers.margins.fraction_panel import geom_fraction_panel, has_fractions
 from predcheck.grammar.layers.palette import GREY, INK, LIGHT_GREY
 from predcheck.grammar.layers.parts import Marks, Part, switched_on
 from predcheck.grammar.replicates import binned, marks

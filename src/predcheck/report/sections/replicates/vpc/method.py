@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from predcheck.checks.replicates.vpc.options import VpcOptions
 from predcheck.checks.replicates.vpc.result import VpcResult
 from predcheck.grammar.figures.settings import FigureSettings
-from predcheck.grammar.layers.fraction_panel import has_fractions
+from predcheck.grammar.layers.margins.fraction_panel import has_fractions
 from predcheck.report.sections.replicates import shared
 from predcheck.report.sections.shared import drawn_parts, joined
 from predcheck.words import capital, count, label, listing, percent, percentiles

@@ -11,8 +11,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Bbox
 from matplotlib.typing import ColorType
 
-from predcheck.grammar.layers.fonts import FontChooser
-from predcheck.grammar.layers.plotnine_drawing import POINTS_PER_INCH, renderer_of
+from predcheck.grammar.layers.plotnine_internals.drawing import POINTS_PER_INCH, renderer_of
+from predcheck.grammar.layers.text.fonts import FontChooser
 
 SMALLEST_SIZE = 5
 """Text is never shrunk below this, which is about the least that can be read in print."""

@@ -1,9 +1,4 @@
-"""All that predcheck needs of plotnine beyond the names that `plotnine` itself exports.
-
-That is its private modules and attributes, the steps in which it builds a layer, and the inner state of
-plots, facets, scales and panels. They change between releases, so no other module touches them, and a test
-holds this. The differences between plotnine 0.15 and 0.16 are all marked here.
-"""
+"""The steps in which plotnine builds a layer, and the inner state of plots, facets, scales and legends."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from predcheck.checks.shared.keys import Key
-from predcheck.grammar.layers.headings import HeadingOf
-from predcheck.grammar.layers.plotnine_drawing import StripLabeller
+from predcheck.grammar.layers.plotnine_internals.drawing import StripLabeller
+from predcheck.grammar.layers.text.headings import HeadingOf
 
 
 class StripHeadings(StripLabeller):

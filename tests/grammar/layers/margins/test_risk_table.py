@@ -26,8 +26,8 @@ from plotnine import (
 import predcheck as pc
 from predcheck import simulate
 from predcheck.checks.shared.keys import STATE, stratum_key
-from predcheck.grammar.layers.risk_rows import SERIES_COLUMN, at_risk_marks
-from predcheck.grammar.layers.risk_table import RiskTable
+from predcheck.grammar.layers.margins.risk_rows import SERIES_COLUMN, at_risk_marks
+from predcheck.grammar.layers.margins.risk_table import RiskTable
 
 
 @cache

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from predcheck.arrays import Floats
 from predcheck.checks.shared.keys import BIN
-from predcheck.grammar.layers.lettering import Lettering
-from predcheck.grammar.layers.margins import GEOM_PARAMS, INDENT, InnerMargin, fitted_note
+from predcheck.grammar.layers.margins.margin import GEOM_PARAMS, INDENT, InnerMargin, fitted_note
 from predcheck.grammar.layers.palette import GREY, INK, LIGHT_GREY, VERMILION
-from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom, PanelView
+from predcheck.grammar.layers.plotnine_internals.drawing import AllPanelsGeom, PanelView
+from predcheck.grammar.layers.text.lettering import Lettering
 from predcheck.words import percent
 
 _AXIS_ENDS = (0.01, 0.02, 0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Floats
-from predcheck.grammar.layers.lettering import Lettering
-from predcheck.grammar.layers.margins import GEOM_PARAMS, LABEL_GAP, TEXT_AES, Margin
-from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom, PanelView
-from predcheck.grammar.layers.risk_rows import RELATIVE_ROUNDING, RiskRow, rows_by_panel
-from predcheck.grammar.layers.ticks import thinned
+from predcheck.grammar.layers.margins.margin import GEOM_PARAMS, LABEL_GAP, TEXT_AES, Margin
+from predcheck.grammar.layers.margins.risk_rows import RELATIVE_ROUNDING, RiskRow, rows_by_panel
+from predcheck.grammar.layers.plotnine_internals.drawing import AllPanelsGeom, PanelView
+from predcheck.grammar.layers.text.lettering import Lettering
+from predcheck.grammar.layers.text.ticks import thinned
 
 _GAP_ABOVE = 2
 _MOST_LINES_OF_A_LABEL = 3

@@ -14,8 +14,8 @@ from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
 from predcheck.arrays import Floats
-from predcheck.grammar.layers.lettering import Lettering
-from predcheck.grammar.layers.plotnine_drawing import POINTS_PER_INCH, PanelView
+from predcheck.grammar.layers.plotnine_internals.drawing import POINTS_PER_INCH, PanelView
+from predcheck.grammar.layers.text.lettering import Lettering
 
 GEOM_PARAMS = {"stat": "identity", "position": "identity", "na_rm": True}
 """The parameters that every geom must declare."""

@@ -6,8 +6,8 @@ from math import ceil
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from predcheck.grammar.layers.lettering import SLACK, Lettering, Ruler, shift_into
-from predcheck.grammar.layers.plotnine_drawing import DrawnPlot, Room
+from predcheck.grammar.layers.plotnine_internals.drawing import DrawnPlot, Room
+from predcheck.grammar.layers.text.lettering import SLACK, Lettering, Ruler, shift_into
 
 _STRIP_PADDING = 4
 _MOST_LINES_OF_A_STRIP = 6

@@ -1,7 +1,4 @@
-"""What predcheck needs of plotnine's private names once a plot is being drawn: panels, texts and layout.
-
-The differences between plotnine 0.15 and 0.16 are all marked here.
-"""
+"""The panels, texts and layout of a plot that is being drawn."""
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -6,12 +6,12 @@ from math import ceil
 from matplotlib.axes import Axes
 
 from predcheck.checks.shared.keys import Key
-from predcheck.grammar.layers.headings import usual_heading
-from predcheck.grammar.layers.lettering import Lettering, Ruler
-from predcheck.grammar.layers.plotnine_drawing import DrawnPlot, Room
-from predcheck.grammar.layers.risk_table import RiskTable
-from predcheck.grammar.layers.strip_headings import StripHeadings
-from predcheck.grammar.layers.ticks import AxisTicks
+from predcheck.grammar.layers.margins.risk_table import RiskTable
+from predcheck.grammar.layers.plotnine_internals.drawing import DrawnPlot, Room
+from predcheck.grammar.layers.text.headings import usual_heading
+from predcheck.grammar.layers.text.lettering import Lettering, Ruler
+from predcheck.grammar.layers.text.strip_headings import StripHeadings
+from predcheck.grammar.layers.text.ticks import AxisTicks
 
 _GAP_AFTER_LABELS = 3
 _HEADING_OVERHANG = 10

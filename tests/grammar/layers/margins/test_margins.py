@@ -20,8 +20,8 @@ from plotnine import (
 )  # fmt: skip
 
 import predcheck as pc
-from predcheck.grammar.layers.edge_text import NO_ROOM_NOTE
-from predcheck.grammar.layers.margins import InnerMargin
+from predcheck.grammar.layers.margins.edge_text import NO_ROOM_NOTE
+from predcheck.grammar.layers.margins.margin import InnerMargin
 
 BELOW = "Below the lower limit"
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from predcheck.arrays import Floats, Ints
-from predcheck.grammar.layers.lettering import Lettering
-from predcheck.grammar.layers.margins import (
+from predcheck.grammar.layers.margins.margin import (
     GEOM_PARAMS,
     INDENT,
     LABEL_GAP,
@@ -17,7 +16,8 @@ from predcheck.grammar.layers.margins import (
     fitted_note,
     lettering_of,
 )
-from predcheck.grammar.layers.plotnine_drawing import AllPanelsGeom, PanelView
+from predcheck.grammar.layers.plotnine_internals.drawing import AllPanelsGeom, PanelView
+from predcheck.grammar.layers.text.lettering import Lettering
 
 NO_ROOM_NOTE = "No room for the counts"
 

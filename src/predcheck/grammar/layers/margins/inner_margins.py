@@ -6,8 +6,8 @@ from matplotlib.colors import to_rgba
 from matplotlib.transforms import Bbox, TransformedBbox
 from matplotlib.typing import ColorType
 
-from predcheck.grammar.layers.lettering import Lettering
-from predcheck.grammar.layers.margins import InnerMargin
+from predcheck.grammar.layers.margins.margin import InnerMargin
+from predcheck.grammar.layers.text.lettering import Lettering
 
 _LARGEST_SHARE = 0.8
 """In a very small panel the margins are squeezed, so that some of it is left for the data."""

@@ -14,16 +14,16 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import LayoutEngine
 from plotnine import ggplot
 
-from predcheck.grammar.layers.fitted_titles import FittedTitles
-from predcheck.grammar.layers.fonts import FontChooser
-from predcheck.grammar.layers.inner_margins import InnerMargins
-from predcheck.grammar.layers.legend_columns import LegendColumns
-from predcheck.grammar.layers.lettering import SLACK, Lettering, Ruler
-from predcheck.grammar.layers.margins import InnerMargin
-from predcheck.grammar.layers.plotnine_drawing import DrawnPlot, Room, WrappingEngine, use_engine
-from predcheck.grammar.layers.risk_layout import RiskLayout
-from predcheck.grammar.layers.risk_table import RiskTable
-from predcheck.grammar.layers.ticks import AxisTicks
+from predcheck.grammar.layers.margins.inner_margins import InnerMargins
+from predcheck.grammar.layers.margins.margin import InnerMargin
+from predcheck.grammar.layers.margins.risk_layout import RiskLayout
+from predcheck.grammar.layers.margins.risk_table import RiskTable
+from predcheck.grammar.layers.plotnine_internals.drawing import DrawnPlot, Room, WrappingEngine, use_engine
+from predcheck.grammar.layers.text.fitted_titles import FittedTitles
+from predcheck.grammar.layers.text.fonts import FontChooser
+from predcheck.grammar.layers.text.legend_columns import LegendColumns
+from predcheck.grammar.layers.text.lettering import SLACK, Lettering, Ruler
+from predcheck.grammar.layers.text.ticks import AxisTicks
 
 _MOST_LAYOUTS = 5
 _MARGIN_TEXT_SIZE = 0.85

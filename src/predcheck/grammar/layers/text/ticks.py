@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from predcheck.arrays import Floats, Ints
-from predcheck.grammar.layers.lettering import Lettering, Ruler
-from predcheck.grammar.layers.margins import LABEL_GAP
+from predcheck.grammar.layers.margins.margin import LABEL_GAP
+from predcheck.grammar.layers.text.lettering import Lettering, Ruler
 
 _NUMBER = re.compile(r"[-−+]?[\d.,\s]*(e[-−+]?\d+)?\s?%?|\$.*\$")
 """A reader can work out such a label from its neighbours. That between dollar signs is a power."""

@@ -1,7 +1,7 @@
 import pytest
 
 from predcheck.checks.shared.keys import HORIZON, STATE, stratum_key
-from predcheck.grammar.layers.headings import level_heading
+from predcheck.grammar.layers.text.headings import level_heading
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What panels with axes of their own need of plotnine beyond the names that it exports."""
+"""The steps of a facet at which each panel can be given axes of its own."""
 
 from collections.abc import Mapping
 from types import SimpleNamespace
@@ -6,16 +6,15 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from plotnine import coord_flip
+from plotnine import coord_flip, facet_wrap
 
 from predcheck.errors import InputError
-from predcheck.grammar.layers.facets import KeyFacet
-from predcheck.grammar.layers.plotnine_internals import Scale, title_of
+from predcheck.grammar.layers.plotnine_internals.building import Scale, title_of
 
 _TEXT_PROPERTIES = ("size", "family", "color", "weight", "style")
 
 
-class PanelwiseFacet(KeyFacet):
+class PanelwiseFacet(facet_wrap):
     """A facet whose panels may differ in their scales and titles. A subclass writes the first two methods."""
 
     def panel_scale(self, axis: str, levels: Mapping[Any, Any], plot_scale: Scale) -> Scale:

@@ -14,7 +14,7 @@ from plotnine import annotate, labs, scale_y_continuous
 from pypdf import PdfReader
 
 from predcheck.grammar.figures.saving import save
-from predcheck.grammar.layers import fonts
+from predcheck.grammar.layers.text import fonts
 
 CHARACTERS = "時間血中濃度女性男低高注ですを"
 

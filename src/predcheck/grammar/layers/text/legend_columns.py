@@ -17,8 +17,8 @@ from matplotlib.offsetbox import (
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox
 
-from predcheck.grammar.layers.lettering import Lettering, Ruler, shift_into
-from predcheck.grammar.layers.margins import LABEL_GAP
+from predcheck.grammar.layers.margins.margin import LABEL_GAP
+from predcheck.grammar.layers.text.lettering import Lettering, Ruler, shift_into
 
 _COLUMN_GAP = 7
 _ROW_GAP = 1.5

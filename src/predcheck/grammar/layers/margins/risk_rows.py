@@ -8,8 +8,8 @@ import pandas as pd
 
 from predcheck.arrays import Floats, Ints
 from predcheck.checks.shared.keys import Key
-from predcheck.grammar.layers.parts import Marks
-from predcheck.grammar.layers.plotnine_drawing import PanelView
+from predcheck.grammar.layers.parts import STRATUM_PREFIX, Marks
+from predcheck.grammar.layers.plotnine_internals.drawing import PanelView
 
 SERIES_COLUMN = "numbers_at_risk"
 
@@ -53,7 +53,7 @@ class RiskSeries:
 
 def _as_the_user_knows(key: Key) -> Key:
     """In marks, a stratum has a private name."""
-    return replace(key, name=key.name.removeprefix("_by_")) if key.role == "stratum" else key
+    return replace(key, name=key.name.removeprefix(STRATUM_PREFIX)) if key.role == "stratum" else key
 
 
 def at_risk_marks(

@@ -1,0 +1,1 @@
+"""What is written at the edges of panels: counts, the strip of censored fractions and numbers at risk."""
