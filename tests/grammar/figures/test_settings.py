@@ -227,3 +227,9 @@ def test_panel_titles_follow_a_flip():
         built(finished("npde") + coord_flip())
     by_time, _ = built(finished("npde", free_scales=True) + coord_flip())[1].axes
     assert by_time.get_ylabel() == "Time (h)"
+
+
+def test_a_qq_plot_without_points_still_shows_the_data(trial):
+    parts = figure_of(pc.npde(*trial), "qq").parts
+    assert parts.drawn(FigureSettings(hide=["points"])) == ["band", "identity", "observed"]
+    assert parts.drawn(FigureSettings(hide=["points", "observed"])) == ["band", "identity"]

@@ -39,7 +39,7 @@ class FigureParts:
     of_individuals: Collection[str] = ()
     """Those that `points=False` leaves out, whatever else is stated."""
     in_their_place: Collection[str] = ()
-    """Those of `off` that it turns on instead."""
+    """Those of `off` that are drawn when the points are not, since the data would otherwise be absent."""
     off: Collection[str] = ()
     """Those that are drawn only on request."""
     has_subtitle: bool = False
@@ -61,7 +61,7 @@ class FigureParts:
             off.update(_OFF_IN_PSN_STYLE)
         if settings.envelope:
             off.discard("envelope")
-        if not settings.points:
+        if not settings.points or "points" in settings.hide:
             off.difference_update(self.in_their_place)
         off = (off - set(settings.show)) | set(settings.hide)
         if not settings.points:
