@@ -28,7 +28,7 @@ test-wheel: .venv/.tools
 	$(BIN)/python -m build --quiet
 	$(PYTHON) -m venv .venv-lowest
 	$(LOWEST)/pip install --quiet -r requirements/lowest.txt dist/*.whl
-	$(LOWEST)/pytest $(NUMERIC_TESTS) $(GRAMMAR_TESTS) tests/test_docs.py::test_survival_libraries
+	$(LOWEST)/pytest -n 2 $(NUMERIC_TESTS) $(GRAMMAR_TESTS) tests/test_docs.py::test_survival_libraries
 	folder=$$(mktemp -d) && cd $$folder && LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0 \
 		$(LOWEST)/predcheck demo && rm -r $$folder
 

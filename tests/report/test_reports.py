@@ -230,7 +230,7 @@ def test_an_earlier_report_and_the_users_files_survive(command, trial_files, tmp
         "30 subjects",
         "Proportional correction by PRED",
         "Coarse",
-        "pointwise 95% prediction",
+        "pointwise 95% intervals of the simulated percentiles",
         "gives no verdict",
     ):
         assert squeezed(expected) in text

@@ -29,6 +29,11 @@ def test_a_notebook_shows_up_to_sixty_rows(n_rows, is_cut):
     assert ("..." in result._repr_html_()) == is_cut
 
 
+def test_a_notebook_counts_the_columns_that_it_leaves_out():
+    """They are `excess` and the three of the global envelope."""
+    assert "The summary has 4 further columns." in pc.vpc(at_times(range(5)))._repr_html_()
+
+
 def test_a_lone_subject_is_refused_without_individuals():
     records = one_bin([1, 2, 3, 4], G=list("aabb"), H=list("aaab"))
     assert pc.vpc(records, by="G").without_individuals().stratum_sizes == (2, 2)
