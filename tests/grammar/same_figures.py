@@ -19,14 +19,23 @@ from figures import FIGURES, drawn_layers
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
+from predcheck.grammar.layers.margins.risk_rows import SERIES_COLUMN
+
 # Of a panel's pixels. The emptiest panel of any figure has about five times as many in marks.
 LEAST_SHARE_OF_MARKS = 0.002
+
+
+def comparable(marks):
+    """A series of numbers at risk equals only itself, so its times and numbers stand for it."""
+    if SERIES_COLUMN in marks:
+        marks = marks.assign(**{SERIES_COLUMN: [series.content for series in marks[SERIES_COLUMN]]})
+    return marks.reset_index(drop=True)
 
 
 def contents(layers, figure):
     visible_texts = {text.get_text() for text in figure.findobj(Text) if text.get_visible()}
     return {
-        "layers": [layer.data.reset_index(drop=True) for layer in layers],
+        "layers": [comparable(layer.data) for layer in layers],
         "ranges": [(*panel.get_xlim(), *panel.get_ylim()) for panel in figure.axes],
         "texts": visible_texts - {""},
     }
