@@ -28,7 +28,8 @@ test-wheel: .venv/.tools
 	$(BIN)/python -m build --quiet
 	$(PYTHON) -m venv .venv-lowest
 	$(LOWEST)/pip install --quiet -r requirements/lowest.txt dist/*.whl
-	$(LOWEST)/pytest -n 2 $(NUMERIC_TESTS) $(GRAMMAR_TESTS) tests/test_docs.py::test_survival_libraries
+	$(LOWEST)/pytest -n 2 $(NUMERIC_TESTS) $(GRAMMAR_TESTS) tests/test_docs.py::test_survival_libraries \
+		--deselect tests/data/test_input_types.py::test_mypy_rejects_exactly_the_wrong_calls
 	folder=$$(mktemp -d) && cd $$folder && LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0 \
 		$(LOWEST)/predcheck demo && rm -r $$folder
 

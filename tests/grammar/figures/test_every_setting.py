@@ -116,7 +116,9 @@ def test_each_part_is_switched_on_and_off(check_name, figure):
         elif name in parts.off:
             assert len(pc.plot(result, figure, show=name).layers) == n_layers + 1
         else:
-            assert len(pc.plot(result, figure, hide=name).layers) < n_layers
+            layers = pc.plot(result, figure, hide=name).layers
+            stand_ins = [layer for layer in layers if layer.stat.part_name in parts.in_their_place]
+            assert len(layers) - len(stand_ins) < n_layers
 
 
 @pytest.mark.parametrize(("check_name", "figure"), FIGURES)

@@ -361,7 +361,10 @@ case(
 case(
     "colours in a grid's margin",
     lambda: records(color="SEX") + vpc_layers() + p9.facet_grid("SEX", margins=True),
-    lambda drawn: has_bands(drawn, by="SEX") and drawn["ribbon"].query("PANEL == 3")["fill"].nunique() == 2,
+    lambda drawn: (
+        has_bands(drawn, by="SEX")
+        and drawn["ribbon"].groupby("PANEL", observed=True)["fill"].nunique()[3] == 2
+    ),
 )
 with_the_vpc("wider limits", p9.expand_limits(y=50), lambda drawn: drawn.figure.axes[0].get_ylim()[1] > 50)
 with_the_vpc("a reversed axis", p9.scale_x_reverse(), lambda drawn: drawn["observed"]["x"].max() < 0)

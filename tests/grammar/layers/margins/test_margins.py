@@ -189,14 +189,17 @@ def test_laying_out_again_changes_nothing_and_resizing_fits_anew():
     figure = finished("vpc_censored").draw()
 
     def places():
-        return [(text.label, *np.round(text.box.extents, 1)) for text in drawn_texts(figure)]
+        texts = drawn_texts(figure)
+        return [text.label for text in texts], [text.box.extents for text in texts]
 
-    first = places()
+    first_labels, first_boxes = places()
     size = figure.get_size_inches()
     figure.set_size_inches(3.3, 5)
     assert faults(figure) == []
     figure.set_size_inches(size)
-    assert places() == first
+    labels, boxes = places()
+    assert labels == first_labels
+    np.testing.assert_allclose(boxes, first_boxes, rtol=0, atol=0.1)
 
 
 def test_drawing_twice_gives_one_row_of_counts():
