@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from predcheck.checks.replicates.pipeline.comparison import OUTSIDE
 from predcheck.checks.shared.keys import QUANTILE
 from predcheck.grammar.layers.palette import BLUE, DARK_BLUE, GREY, INK, SKY_BLUE, VERMILION
 from predcheck.grammar.layers.parts import SERIES, Entry, Marks, with_entries, with_entry
@@ -25,7 +26,6 @@ MOST_VECTOR_POINTS = 3000
 _MEDIAN = 0.5
 _MOST_NAMED_PERCENTILES = 2
 _MOST_PERCENTILES_IN_A_SCALE_KEY = 3
-_OUTSIDE_POSITIONS = ("below", "above")
 
 # In greyscale the median has the heavier line and the darker band.
 _MEDIAN_LINE = {"size": 0.75}
@@ -154,8 +154,8 @@ def quantile_bands(table: pd.DataFrame, interval: float, quantiles: Sequence[flo
 
 def outside_points(table: pd.DataFrame) -> Marks:
     """Give a ring for each observed value outside its interval, and a diamond if outside the envelope."""
-    is_outside_envelope = table["global_position"].isin(_OUTSIDE_POSITIONS)
-    is_outside = is_outside_envelope | table["position"].isin(_OUTSIDE_POSITIONS)
+    is_outside_envelope = table["global_position"].isin(OUTSIDE)
+    is_outside = is_outside_envelope | table["position"].isin(OUTSIDE)
     is_drawn = (is_outside & table["y"].notna()).to_numpy()
     names = np.where(is_outside_envelope, _OUTSIDE_ENVELOPE.name, _OUTSIDE_INTERVAL.name)
     return with_entries(table[is_drawn], names[is_drawn], [_OUTSIDE_INTERVAL, _OUTSIDE_ENVELOPE])

@@ -10,6 +10,7 @@ from matplotlib.patches import Polygon
 from numpy.typing import ArrayLike
 
 from predcheck.arrays import Floats
+from predcheck.checks.replicates.pipeline.comparison import OUTSIDE
 from predcheck.checks.shared.keys import BIN
 from predcheck.grammar.layers.margins.margin import GEOM_PARAMS, INDENT, InnerMargin, fitted_note
 from predcheck.grammar.layers.palette import GREY, INK, LIGHT_GREY, VERMILION
@@ -20,7 +21,6 @@ from predcheck.words import percent
 _AXIS_ENDS = (0.01, 0.02, 0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 """The axis runs from 0 to the first of these that holds every fraction."""
 
-_OUTSIDE_POSITIONS = ("below", "above")
 
 # In points.
 _PADDING = 4
@@ -120,8 +120,8 @@ class _Strip(InnerMargin):
 
     def _mark_outside(self, group: pd.DataFrame) -> None:
         """Put a ring on each fraction outside its interval, and a diamond if outside the envelope."""
-        is_outside_envelope = group["global_position"].isin(_OUTSIDE_POSITIONS)
-        is_outside_interval = group["position"].isin(_OUTSIDE_POSITIONS) & ~is_outside_envelope
+        is_outside_envelope = group["global_position"].isin(OUTSIDE)
+        is_outside_interval = group["position"].isin(OUTSIDE) & ~is_outside_envelope
         for marker, is_marked in (("o", is_outside_interval), ("D", is_outside_envelope)):
             if not is_marked.any():
                 continue
